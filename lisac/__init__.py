@@ -1,0 +1,1 @@
+"""Compile, verify and run LISA agent programs."""

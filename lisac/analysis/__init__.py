@@ -1,0 +1,1 @@
+"""Analyses that explain a program in its own sentences."""

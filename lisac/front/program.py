@@ -1,0 +1,260 @@
+"""The checked program: names resolved, constants folded, families and procedures expanded.
+
+Conditions and amounts are IR expressions over these names:
+
+    ^[Fog]           a belief, 0 or 1
+    #[Battery]       a counter; a mode counts from 0
+    plan 3           that plan's index, 0 when it is idle
+    doing [Dock]     1 while a plan stands at that action, or at a step of that procedure
+
+Each name spells its sentence as the declaration does.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from lisac.diagnostics import Source, Span
+from lisac.ir.expressions import Expr
+from lisac.ir.formulas import Property
+from lisac.ir.nodes import BeliefKind, Constant
+from lisac.ir.quantities import Quantity
+
+Start: TypeAlias = tuple[tuple[int, Quantity], ...]
+"""The values at the start, each with its probability."""
+
+
+def belief_name(sentence: str) -> str:
+    return f"^[{sentence}]"
+
+
+def counter_name(sentence: str) -> str:
+    return f"#[{sentence}]"
+
+
+def action_name(sentence: str) -> str:
+    return f"[{sentence}]"
+
+
+def plan_name(number: int) -> str:
+    return f"plan {number}"
+
+
+def doing_name(action: str) -> str:
+    """`action` is the name of an action or procedure, brackets included."""
+    return f"doing {action}"
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    name: str
+    sentence: str
+    kind: BeliefKind
+    start: Start
+    hidden: bool
+    span: Span
+    """Its declaration, or else the first entry or step that makes it what it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Counter:
+    name: str
+    sentence: str
+    low: int
+    high: int
+    start: Start
+    modes: tuple[str, ...]
+    hidden: bool
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Triple:
+    probability: Quantity
+    shortest: int
+    longest: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reward:
+    name: str
+    amount: Quantity
+    per_cycle: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class PerceptCase:
+    when: Expr
+    """The first case whose `when` holds applies. The last one's is 1."""
+    conditions: Expr
+    on: Triple
+    off: Triple | None
+
+
+@dataclass(frozen=True, slots=True)
+class Percept:
+    belief: str
+    cases: tuple[PerceptCase, ...]
+    """A free percept has none."""
+    rewards: tuple[Reward, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    belief: str
+    triple: Triple
+
+
+@dataclass(frozen=True, slots=True)
+class ActionCase:
+    when: Expr
+    feedbacks: tuple[Feedback, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    name: str
+    sentence: str
+    cases: tuple[ActionCase, ...]
+    """An action without feedback has none."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """Changes the note or counter `members[index]`. Only an array has more than one member."""
+
+    members: tuple[str, ...]
+    index: Expr
+    how: Literal["set", "add"]
+    amount: Expr
+    """A note is set to 0 or 1. `-#[c] by e` adds `0 - e`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Do:
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    until: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    plan: int
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    number: int
+    """From 1, in text order after procedures are expanded."""
+    effect: Write | Do | Wait | Stop
+    within: int | None
+    rewards: tuple[Reward, ...]
+    procedures: tuple[str, ...]
+    """The procedures that it was expanded from, named like actions."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    condition: Expr
+    then: "Block"
+    otherwise: "Block"
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """Every path through the body has a step."""
+
+    body: "Block"
+    until: Expr
+    span: Span
+
+
+Block: TypeAlias = tuple[Step | When | Repeat, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    belief: str
+    added: bool
+
+    @property
+    def name(self) -> str:
+        return ("+" if self.added else "-") + self.belief
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    number: int
+    sentence: str
+    """Empty for a plan without a name."""
+    trigger: Trigger | None
+    """None for a `Whenever` plan, and for plan 0, whose context is 0."""
+    context: Expr
+    priority: int
+    resources: tuple[str, ...]
+    body: Block
+    span: Span
+    """From `If` or `Whenever` to `then`."""
+
+    @property
+    def name(self) -> str:
+        return plan_name(self.number)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    condition: Expr
+    write: Write
+    """A rule that defines a belief sets it to 1."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """What the `guard` operator with this position, counted from 1, reports."""
+
+    title: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Source
+    constants: tuple[Constant, ...]
+    """Those that stay parameters. All others are folded wherever they are used."""
+    beliefs: tuple[Belief, ...]
+    counters: tuple[Counter, ...]
+    percepts: tuple[Percept, ...]
+    actions: tuple[Action, ...]
+    procedures: tuple[str, ...]
+    rules: tuple[tuple[Rule, ...], ...]
+    """The rules of each target in file order, and the targets in the order that they settle.
+
+    An array that a rule writes at a computed index is one target.
+    """
+    plans: tuple[Plan, ...]
+    """In order, with plan 0 only if there are initial actions."""
+    rewards: tuple[str, ...]
+    """`cycles` first."""
+    properties: tuple[Property, ...]
+    forecasts: tuple[Property, ...]
+    """Each is named after the belief that it decides."""
+    guards: tuple[Guard, ...]
+
+
+def steps(block: Block) -> Iterator[Step]:
+    for item in block:
+        match item:
+            case Step():
+                yield item
+            case When():
+                yield from steps(item.then)
+                yield from steps(item.otherwise)
+            case Repeat():
+                yield from steps(item.body)

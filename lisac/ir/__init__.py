@@ -1,0 +1,1 @@
+"""The intermediate representation: the one meaning that every back end reads."""

@@ -1,0 +1,1 @@
+"""The middle end: the reasoning cycle, written once as IR."""

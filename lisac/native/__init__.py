@@ -1,0 +1,1 @@
+"""Machine code made from the IR, and the loops that drive it."""

@@ -1,0 +1,1 @@
+"""Passes that take valid IR and return valid IR."""

@@ -1,0 +1,1 @@
+"""The PRISM back end."""
