@@ -118,7 +118,7 @@ def equals(left: Expr, right: Expr) -> Expr:
 def total(terms: Iterable[Expr]) -> Expr:
     flat = list(_flatten("+", terms))
     constant = sum(term for term in flat if isinstance(term, int))
-    kept = [term for term in flat if not isinstance(term, int)]
+    kept: list[Expr] = [term for term in flat if not isinstance(term, int)]
     if constant or not kept:
         kept.append(constant)
     return kept[0] if len(kept) == 1 else Op("+", tuple(kept))

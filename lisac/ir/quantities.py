@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
 from typing import Literal, TypeAlias
 
 Sign = Literal["+", "-", "*", "/"]
@@ -54,7 +53,10 @@ def calculate(sign: Sign, left: Quantity, right: Quantity) -> Quantity:
 
 
 def add_up(terms: Iterable[Quantity]) -> Quantity:
-    return reduce(lambda left, right: calculate("+", left, right), terms, ZERO)
+    result: Quantity = ZERO
+    for term in terms:
+        result = calculate("+", result, term)
+    return result
 
 
 def evaluate(quantity: Quantity, parameters: Mapping[str, Fraction], clock: int = 0) -> Fraction:
