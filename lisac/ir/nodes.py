@@ -106,7 +106,10 @@ class Choose:
 
 @dataclass(frozen=True, slots=True)
 class Earn:
-    """Adds `amount` to a reward `times` times. `times` is never negative and reads no choice."""
+    """Adds `amount` to a reward `times` times. `times` is never negative.
+
+    It can read a draw or a choice, as when a wait ends on a free percept.
+    """
 
     reward: str
     times: Expr

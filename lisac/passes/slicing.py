@@ -1,0 +1,59 @@
+"""The part of a model that some properties can depend on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from lisac.ir import formulas
+from lisac.ir.formulas import Property
+from lisac.ir.nodes import Assign, Earn, Fail, Model, Statement
+from lisac.passes.liveness import Dependencies, names_in, reads, without_dead_temporaries
+from lisac.passes.simplify import keep_statements, simplify
+
+
+class Slicer:
+    """Slices keep each `Fail`, so that no reduction hides a bad index."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = simplify(model)
+        self._dependencies = Dependencies(self.model.cycle, across_cycles=True)
+        self._effects = [s for s in self.model.cycle if isinstance(s, Earn | Fail)]
+
+    def variables(self, properties: Sequence[Property], also: Iterable[str] = ()) -> set[str]:
+        rewards = _rewards(properties)
+        roots = names_in(c for p in properties for c in formulas.conditions(p.formula))
+        roots += (n for s in self._effects if _is_kept(s, set(), rewards) for n in reads(s))
+        return self._dependencies.cone([*roots, *also]) & self.model.variable.keys()
+
+    def slice(self, properties: Sequence[Property], also: Iterable[str] = ()) -> Model:
+        """A model with these properties, which keeps the variables in `also` too."""
+        model, variables, rewards = (
+            self.model,
+            self.variables(properties, also),
+            _rewards(properties),
+        )
+
+        def sliced(block: Sequence[Statement]) -> tuple[Statement, ...]:
+            return without_dead_temporaries([s for s in block if _is_kept(s, variables, rewards)])
+
+        return replace(
+            keep_statements(model, sliced(model.cycle)),
+            variables=tuple(v for v in model.variables if v.name in variables),
+            init=sliced(model.init),
+            rewards=tuple(reward for reward in model.rewards if reward in rewards),
+            properties=tuple(properties),
+            forecasts=tuple(f for f in model.forecasts if f.property in properties),
+        )
+
+
+def slice_for(model: Model, properties: Sequence[Property]) -> Model:
+    return Slicer(model).slice(properties)
+
+
+def _rewards(properties: Sequence[Property]) -> set[str]:
+    return {reward for property in properties for reward in formulas.rewards(property.formula)}
+
+
+def _is_kept(statement: Statement, variables: set[str], rewards: set[str]) -> bool:
+    if isinstance(statement, Assign):
+        return statement.variable in variables
+    return not isinstance(statement, Earn) or statement.reward in rewards
