@@ -12,7 +12,7 @@ Each name spells its sentence as the declaration does.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from lisac.diagnostics import Source, Span
 from lisac.ir.expressions import Expr
@@ -223,6 +223,16 @@ class Guard:
     span: Span
 
 
+class Mention(NamedTuple):
+    """A place where the source names something. In a family, one place names several things."""
+
+    span: Span
+    name: str
+    """As above, or `[Dock]` for an action or procedure, or a constant's own name."""
+    role: Literal["declares", "reads", "writes"]
+    """To call an action or stop a plan is to write it."""
+
+
 @dataclass(frozen=True)
 class Program:
     source: Source
@@ -246,6 +256,7 @@ class Program:
     forecasts: tuple[Property, ...]
     """Each is named after the belief that it decides."""
     guards: tuple[Guard, ...]
+    mentions: tuple[Mention, ...] = ()
 
 
 def steps(block: Block) -> Iterator[Step]:

@@ -1,0 +1,61 @@
+"""A program's entries, with each family expanded once."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from lisac.front import syntax
+from lisac.front.expressions import Expressions
+from lisac.front.problems import Skip, survivors
+from lisac.front.symbols import Scope
+
+Node = TypeVar("Node")
+Result = TypeVar("Result")
+
+_AGENT_ONLY = {"actions", "initial_actions", "plans", "forecasts"}
+
+
+class Entries:
+    def __init__(self, tree: syntax.Tree, expressions: Expressions) -> None:
+        self._members: dict[type, list[tuple[syntax.Item, Scope]]] = {}
+        self.initial_steps: list[tuple[syntax.Statement, Scope]] = []
+        problems = expressions.problems
+        for section in tree.sections:
+            world = section.world and section.kind not in _AGENT_ONLY
+            if section.world and not world:
+                title = "the WORLD has no actions, plans or forecasts"
+                problems.report(title, section.span, "put the heading AGENT above this section")
+            for entry in section.entries:
+                if isinstance(entry, syntax.Constant):
+                    continue
+                try:
+                    scopes = expressions.members(
+                        entry.family, Scope({}, "world" if world else "agent")
+                    )
+                except Skip:
+                    problems.lose(entry.span)
+                    continue
+                self._add(entry.item, scopes)
+
+    def _add(self, item: syntax.Item, scopes: list[Scope]) -> None:
+        if isinstance(item, syntax.Statement):
+            self.initial_steps += [(item, scope) for scope in scopes]
+        else:
+            self._members.setdefault(type(item), []).extend((item, scope) for scope in scopes)
+
+    def of(self, kind: type[Node]) -> list[tuple[Node, Scope]]:
+        return [(item, at) for item, at in self._members.get(kind, ()) if isinstance(item, kind)]
+
+    def check(self, kind: type[Node], check: Callable[[Node, Scope], Result]) -> list[Result]:
+        """The results of the entries of this kind that have a meaning."""
+        return survivors(lambda member: check(*member), self.of(kind))
+
+
+def statements(block: syntax.Block) -> Iterator[syntax.Step]:
+    for item in block:
+        match item:
+            case syntax.Step():
+                yield item
+            case syntax.When():
+                yield from statements(item.then + (item.otherwise or ()))
+            case syntax.Repeat():
+                yield from statements(item.body)

@@ -1,0 +1,24 @@
+"""How large a program may be. Each limit is far above real use; docs/limits.md lists them."""
+
+FILE_BYTES = 4_000_000
+SENTENCE_LENGTH = 1_000
+NESTING = 100
+"""Operators within operators, and blocks within blocks once procedures are expanded."""
+INDEX_NESTING = 10
+NUMBER_DIGITS = 400
+"""Of a numerator or denominator, in a literal or at any point of a calculation."""
+COUNTER_VALUE = 1_000_000_000
+RANDOM_STARTS = 10_000
+DELAY = 1_000_000
+STEP_BOUND = 100_000_000
+
+# These three are totals over the expanded program.
+MEMBERS = 250_000
+"""Combinations of indices, in `For each`, `any`, `all`, `count` and `sum`."""
+STEPS = 100_000
+"""Steps, branches, loops and calls."""
+TERMS = 1_000_000
+"""Operands and operators. A computed index counts once for each member of its array."""
+
+ERRORS = 100
+"""Checking stops after this many."""

@@ -1,0 +1,102 @@
+"""From a source to its syntax tree, section by section, going on after each error."""
+
+import re
+
+from lisac.diagnostics import Diagnostic, LisaError, Source, Span
+from lisac.front import limits
+from lisac.front.scanner import Scanner
+from lisac.front.sections import FORMS, HEADINGS, STEP, Heading, heading_at
+from lisac.front.syntax import Constant, Entry, Section, Tree
+
+_MONITOR = re.compile(r"monitor +the +following +booleans?\b *[:.]?", re.I)
+_LINE = re.compile(r"^ *+(?=\S)", re.M)
+
+
+def parse(source: Source, section: str = "") -> Tree:
+    """Never raises: the tree holds its errors. Text before any heading belongs to `section`."""
+    return _Parser(source).tree(section)
+
+
+class _Parser:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._scanner = Scanner(source)
+        self._text = self._scanner.text
+        self._errors: list[Diagnostic] = []
+        self._skipped: list[Span] = []
+
+    def tree(self, kind: str) -> Tree:
+        sections = []
+        span, world = Span(self._source, 0, 0), False
+        while True:
+            entries = self._entries(kind if kind in FORMS else "")
+            if kind:
+                sections.append(Section(span, kind, world, entries))
+            heading = self._heading()
+            if heading is None:
+                break
+            span = Span(self._source, self._scanner.position, heading.end)
+            self._scanner.position = heading.end
+            kind = HEADINGS[heading.name]
+            world = {"world": True, "agent": False}.get(kind, world)
+            if heading.misspelt:
+                hint = f"did you mean {heading.name}? A sentence in capitals needs its full stop"
+                self._errors.append(Diagnostic("there is no such heading", span, hint))
+        return Tree(self._source, tuple(sections), tuple(self._errors), tuple(self._skipped))
+
+    def _heading(self) -> Heading | None:
+        position = self._scanner.skip_space()
+        heading = heading_at(self._text, position)
+        if heading and self._text[self._text.rfind("\n", 0, position) + 1 : position].strip():
+            return None
+        return heading
+
+    def _entries(self, kind: str) -> tuple[Entry | Constant, ...]:
+        entries = []
+        scanner = self._scanner
+        in_broken_plan = False
+        while not self._heading() and (start := scanner.position) < len(self._text):
+            if kind == "percepts" and (found := _MONITOR.match(self._text, start)):
+                scanner.position = found.end()
+            elif not kind:
+                self._outside_sections(start)
+            elif in_broken_plan and re.compile(STEP, re.I).match(self._text, start):
+                self._entry("initial_actions")
+                self._skip(start, max(scanner.position, start + 1), kind)
+            elif entry := self._entry(kind):
+                entries.append(entry)
+                in_broken_plan = False
+            else:
+                span = self._errors[-1].span
+                self._skip(start, max(span.start if span else 0, start + 1), kind)
+                in_broken_plan = kind == "plans"
+        return tuple(entries)
+
+    def _entry(self, kind: str) -> Entry | Constant | None:
+        try:
+            entry: Entry | Constant = self._scanner.entry(kind)
+        except LisaError as error:
+            self._errors += error.diagnostics
+            return None
+        return entry
+
+    def _outside_sections(self, start: int) -> None:
+        span = Span(
+            self._source, start, start + len(self._text[start:].partition("\n")[0].rstrip())
+        )
+        hint = "put a heading above it, such as ACTIONS or EXECUTABLE PLANS, or // before it"
+        self._errors.append(Diagnostic("this text is in no section", span, hint))
+        self._skip(start, start + 1, "")
+
+    def _skip(self, start: int, earliest: int, kind: str) -> None:
+        """Move to the next line that starts an entry or a section."""
+        end = len(self._text)
+        entry = re.compile(FORMS[kind].start if kind else "(?!)", re.I | re.M)
+        if len(self._errors) < limits.ERRORS:
+            for line in _LINE.finditer(self._text, self._text.rfind("\n", 0, earliest) + 1):
+                at = line.end()
+                if at >= earliest and (heading_at(self._text, at) or entry.match(self._text, at)):
+                    end = at
+                    break
+        self._skipped.append(Span(self._source, start, end))
+        self._scanner.position = end

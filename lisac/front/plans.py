@@ -1,0 +1,221 @@
+"""Plans, with their procedures expanded in place."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+from lisac.diagnostics import Span
+from lisac.front import limits, syntax
+from lisac.front.entries import Entries
+from lisac.front.expressions import Expressions
+from lisac.front.problems import Skip
+from lisac.front.program import (
+    Block,
+    Do,
+    Plan,
+    Repeat,
+    Reward,
+    Step,
+    Stop,
+    Trigger,
+    Wait,
+    When,
+    Write,
+    action_name,
+    plan_name,
+)
+from lisac.front.quantities import Quantities
+from lisac.front.rules import check_write
+from lisac.front.spelling import key
+from lisac.front.symbols import Scope, Symbol
+
+Header = TypeVar("Header")
+
+
+class Site(NamedTuple):
+    """Where in an expanded plan a statement stands."""
+
+    scope: Scope
+    calls: tuple[str, ...] = ()
+    rewards: tuple[Reward, ...] = ()
+    """Those of the calls around it."""
+    depth: int = 0
+
+    def within(self, ruled_out: bool = False) -> "Site":
+        return self._replace(scope=self.scope.unless(ruled_out), depth=self.depth + 1)
+
+
+class Plans:
+    def __init__(self, entries: Entries, expressions: Expressions, quantities: Quantities) -> None:
+        self._entries, self._expressions, self._quantities = entries, expressions, quantities
+        self._problems, self._symbols = expressions.problems, expressions.symbols
+        self._sentences = expressions.sentences
+        self.procedures: dict[str, tuple[syntax.Procedure, Scope]] = {}
+        self._titles: dict[int, str] = {}
+        self._resources: dict[str, str] = {}
+        self._expanded: set[str] = set()
+        self._numbers = count(1)
+        self._skipped = 0
+
+    # ---- Names
+
+    def declare(self) -> None:
+        self._entries.check(syntax.Action, lambda n, at: self._callable(n.sentence, at, "action"))
+        self._entries.check(syntax.Procedure, self._procedure)
+        if self._entries.initial_steps:
+            self._symbols.add_plan(plan_name(0), 0)
+        for number, (plan, scope) in enumerate(self._entries.of(syntax.Plan), 1):
+            for title in _headers(plan, syntax.Title)[:1]:
+                with suppress(Skip):
+                    sentence = self._titles[number] = self._sentences.text(title.sentence, scope)
+                    symbol = Symbol(plan_name(number), sentence, "plan", False, title.sentence.span)
+                    self._symbols.declare(self._symbols.plans, symbol)
+            self._symbols.add_plan(plan_name(number), number)
+
+    def _callable(self, node: syntax.Sentence, scope: Scope, kind: str) -> Symbol:
+        sentence = self._sentences.text(node, scope)
+        symbol = Symbol(action_name(sentence), sentence, kind, False, node.span)
+        return self._symbols.declare(self._symbols.actions, symbol)
+
+    def _procedure(self, node: syntax.Procedure, scope: Scope) -> None:
+        self.procedures[self._callable(node.sentence, scope, "procedure").name] = (node, scope)
+
+    # ---- Plans
+
+    def check(self) -> tuple[Plan, ...]:
+        plans = []
+        if initial := self._entries.initial_steps:
+            body = tuple(item for step, at in initial for item in self._block([step], Site(at)))
+            plans.append(Plan(0, "", None, 0, 0, (), body, initial[0][0].span))
+        for number, (node, scope) in enumerate(self._entries.of(syntax.Plan), 1):
+            plans.append(self._plan(number, node, scope))
+        for name, (procedure, scope) in self.procedures.items():
+            if name not in self._expanded:
+                self._block(procedure.body, Site(scope, (name,)))
+        return tuple(plans)
+
+    def _plan(self, number: int, node: syntax.Plan, scope: Scope) -> Plan:
+        for span, _ in (*_headers(node, syntax.Title)[1:], *_headers(node, syntax.Priority)[1:]):
+            self._problems.report("this plan has one of these already", span, "remove one")
+        head, trigger, priority = node.head, None, 0
+        resources: dict[str, None] = {}
+        for header in node.headers:
+            with suppress(Skip):
+                if isinstance(header, syntax.Priority):
+                    priority = self._expressions.integer(header.value, scope)
+                elif isinstance(header, syntax.Uses):
+                    for name in (self._sentences.text(used, scope) for used in header.resources):
+                        resources[self._resources.setdefault(key(name), name)] = None
+        if isinstance(head, syntax.OnEvent):
+            with suppress(Skip):
+                belief = self._sentences.one(
+                    self._symbols.beliefs, head.trigger.sentence, scope, "reads"
+                )
+                trigger = Trigger(belief.name, isinstance(head.trigger, syntax.Added))
+        context = self._expressions.condition(head.context, scope) if head.context else 1
+        self._numbers = count(1)
+        body = self._block(node.body, Site(scope.unless(context == 0)))
+        title = self._titles.get(number, "")
+        return Plan(number, title, trigger, context, priority, tuple(resources), body, head.span)
+
+    # ---- Statements
+
+    def _block(self, nodes: Iterable[syntax.Statement], site: Site) -> Block:
+        items: list[Step | When | Repeat] = []
+        for node in nodes:
+            self._problems.spend("steps", 1, node.span)
+            try:
+                items += self._statement(node, site)
+            except Skip:
+                self._skipped += not site.scope.dead
+        return tuple(items)
+
+    def _statement(self, node: syntax.Statement, site: Site) -> Block:
+        if site.depth > limits.NESTING:
+            title = f"blocks and calls are nested more deeply than the limit of {limits.NESTING}"
+            raise self._problems.report(title, node.span, "split the work between several plans")
+        match node:
+            case syntax.When(span, test, then, otherwise):
+                holds = self._expressions.condition(test, site.scope)
+                first = self._block(then, site.within(ruled_out=holds == 0))
+                second = self._block(otherwise or (), site.within(ruled_out=holds == 1))
+                return (When(holds, first, second, span),)
+            case syntax.Repeat(span, body, until):
+                skipped = self._skipped
+                block = self._block(body, site.within())
+                done = self._expressions.condition(until, site.scope)
+                if _always_steps(block):
+                    return (Repeat(block, done, span),)
+                if self._skipped > skipped or (site.scope.dead and body):
+                    raise Skip
+                keyword = Span(span.source, span.start, span.start + len("repeat"))
+                hint = "put a step on every path through it; to do nothing until then, `wait until`"
+                raise self._problems.report("this loop can go round without a step", keyword, hint)
+            case syntax.Step():
+                return self._step(node, site)
+
+    def _step(self, node: syntax.Step, site: Site) -> Block:
+        scope = site.scope
+        earnings = [option for option in node.options if isinstance(option, syntax.Earning)]
+        rewards = site.rewards + self._quantities.earnings(earnings, scope)
+        effect = self._effect(node.effect, scope)
+        is_call = isinstance(effect, Do) and effect.action in self.procedures
+        within = self._within(node, scope, isinstance(effect, Do | Wait) and not is_call)
+        if not (is_call and isinstance(effect, Do)):
+            return (Step(next(self._numbers), effect, within, rewards, site.calls, node.span),)
+        for earning in earnings:
+            if not earning.per_cycle:
+                hint = "put it on one of the procedure's steps, or write `per cycle`"
+                self._problems.report(
+                    "a call is not a step, so it cannot earn once", earning.span, hint
+                )
+        return self._expand(effect.action, node.span, site._replace(rewards=rewards))
+
+    def _effect(
+        self, node: syntax.Call | syntax.Wait | syntax.Stop | syntax.Change, scope: Scope
+    ) -> Write | Do | Wait | Stop:
+        match node:
+            case syntax.Call(_, sentence):
+                return Do(
+                    self._sentences.one(self._symbols.actions, sentence, scope, "writes").name
+                )
+            case syntax.Wait(_, until):
+                return Wait(self._expressions.condition(until, scope))
+            case syntax.Stop(_, sentence):
+                plan = self._sentences.one(self._symbols.plans, sentence, scope, "writes")
+                return Stop(self._symbols.plan_numbers[plan.name])
+        return check_write(node, scope, self._expressions)
+
+    def _within(self, node: syntax.Step, scope: Scope, allowed: bool) -> int | None:
+        options = [option for option in node.options if isinstance(option, syntax.Within)]
+        for extra in options[allowed:]:
+            hint = "only an action or a `wait` takes one; in a procedure, put it on those steps"
+            self._problems.report("`within` cannot stand here", extra.span, hint)
+        for span, cycles in options[:allowed]:
+            limit = self._expressions.integer(cycles, scope)
+            return self._quantities.delay(limit, span, "write `within 1` or more")
+        return None
+
+    def _expand(self, name: str, span: Span, site: Site) -> Block:
+        self._expanded.add(name)
+        if name in site.calls:
+            circle = " -> ".join([*site.calls[site.calls.index(name) :], name])
+            title = f"procedures call one another in a circle: {circle}"
+            raise self._problems.report(title, span, "use `repeat ... until` to do it again")
+        procedure, scope = self.procedures[name]
+        inside = Site(
+            scope.unless(site.scope.dead), (*site.calls, name), site.rewards, site.depth + 1
+        )
+        return self._block(procedure.body, inside)
+
+
+def _headers(plan: syntax.Plan, kind: type[Header]) -> list[Header]:
+    return [header for header in plan.headers if isinstance(header, kind)]
+
+
+def _always_steps(block: Block) -> bool:
+    return any(
+        not isinstance(item, When) or (_always_steps(item.then) and _always_steps(item.otherwise))
+        for item in block
+    )

@@ -1,0 +1,43 @@
+"""From a file as it was saved to a `Source`."""
+
+import re
+from pathlib import Path
+
+from lisac.diagnostics import LisaError, Source, Span, refusal
+from lisac.front import limits
+
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u00ad]")
+_LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
+_SAVE_AS_UTF8 = "save it again with the encoding UTF-8"
+
+
+def read_source(path: Path) -> Source:
+    if path.is_dir():
+        raise refusal(f"{path} is a folder", "name a .lisa file in it")
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        hint = "check the file's name and permissions"
+        raise refusal(f"cannot read {path}: {error.strerror}", hint) from error
+    if len(data) > limits.FILE_BYTES:
+        raise _too_large(str(path))
+    if b"\0" in data:
+        raise refusal(f"{path} is not UTF-8 text: it is UTF-16, or not text", _SAVE_AS_UTF8)
+    try:
+        return source_from_text(data.decode(), str(path))
+    except UnicodeDecodeError as error:
+        start = len(source_from_text(data[: error.start].decode(), "").text)
+        span = Span(source_from_text(data.decode(errors="replace"), str(path)), start, start + 1)
+        raise refusal("this file's encoding is not UTF-8", _SAVE_AS_UTF8, span) from error
+
+
+def source_from_text(text: str, name: str) -> Source:
+    if len(text) > limits.FILE_BYTES:
+        raise _too_large(name)
+    return Source(name, _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
+
+
+def _too_large(name: str) -> LisaError:
+    title = f"{name} is larger than the limit of {limits.FILE_BYTES:,} bytes"
+    return refusal(title, "write repeated entries once, with `For each`")

@@ -1,0 +1,221 @@
+"""Tokens. What a piece of text is depends on what the grammar can take at that point."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from lisac.diagnostics import Source, Span, refusal
+from lisac.front import limits, syntax
+from lisac.front.machine import Machine, Token
+from lisac.front.sections import FOR_EACH, PLAN_START, heading_at
+from lisac.front.spelling import plain, tidy
+from lisac.front.syntax_errors import unexpected
+from lisac.front.tables import END, literal
+
+_LETTER = r"[^\x00-/:-@\[-^`{-\x7f≤≥≠∧∨⇒…]"
+_SPACE = re.compile(r"\s*")
+_TOKEN = re.compile(
+    rf"(?P<number>[0-9]++(?:\.[0-9]+)?+(?:[eE][+-]?[0-9]+)?+(?!{_LETTER}))"
+    rf"|(?P<word>{_LETTER}+)"
+    r'|(?P<quoted>"[^"\n]*")'
+    r"|[+-]\s*\^|-\s*@|=\s*\?|\.\.|:=|=>|[<>!=]=|=\u0338|&&|\|\||."
+)
+_SYNONYMS = {
+    "!": "~", "&": "and", "&&": "and", "∧": "and", "|": "or", "||": "or", "∨": "or", "⇒": "=>",
+    "≤": "<=", "≥": ">=", "≠": "!=", "=\u0338": "!=", "==": "=",
+}  # fmt: skip
+_FUNCTIONS = frozenset({"any", "all", "count", "sum", "abs", "min", "max", "mod"})
+_CALL = re.compile(r"\s*\(")
+_FORMULAS = ("properties", "forecasts")
+_CONTINUATIONS = frozenset(
+    map(literal, ["{", "and", "or", "=>", "*", "/", "by", "within", "then"])
+) | {"_CASE_WHEN", "_CASE_OTHERWISE"}
+
+_INDEX = r"<[^<>\[\]\n]*+(?:>|(?<=[#^@])\[)"
+_INDEX_START = re.compile(_INDEX)
+_IN_BRACKETS = re.compile(rf"(?:[^\[\]<]++|(?!{_INDEX})<)*+")
+_BARE_START = re.compile(rf"{_LETTER}|'|{_INDEX}")
+_BARE = r'[^\n\[\]{}^#@~,.:;=<>"≤≥≠]|(?<=\w)[.:](?=[0-9])'
+_BARE_TEXT = {
+    "DECLARED": re.compile(rf"(?:(?!\bwhen\s*(?:[\^#@~]|doing\s*\[))(?:{_BARE}))*+", re.I),
+    "LISTED": re.compile(rf"(?:{_BARE}|\n|\.(?=\s*[\[\],]))*+"),
+    "RESOURCE": re.compile(rf"(?:(?!\b(?:priority|if|whenever)\b)(?:{_BARE}))*+", re.I),
+}
+# In a percept's list only an item that has no brackets and no comparison is a bare sentence.
+_ITEM = re.compile(rf"(?!(?:true|false)\s*[,\]])(?:{_BARE}|[\n.]|<[^<>\[\]]*>)++[,\]]", re.I)
+_PHRASES = {
+    "_FOR_EACH": re.compile(FOR_EACH, re.I),
+    # "When ready." is a sentence.
+    "_CASE_WHEN": re.compile(
+        r"when\b(?=\s*(?:true|false)\s*\{|\s*\(|(?:[^\n.{<]|<\w+>|\.\.)*?(?:[\[=>≤≥≠]|<(?!\w+>))"
+        r"|\s*[\^#@~])",
+        re.I,
+    ),
+    "_CASE_OTHERWISE": re.compile(r"otherwise(?=\s*\{)", re.I),
+    "LABEL": re.compile(r"[^\s\[\]{}:,\"][^\n\[\]{}:,\"]*+(?=:)(?<!\.\.)"),
+}
+
+
+class Scanner:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = plain(source.text)
+        self.position = 0
+        self._section = ""
+        self._indices = 0
+
+    def skip_space(self) -> int:
+        self.position = _end(_SPACE, self.text, self.position)
+        return self.position
+
+    def entry(self, section: str) -> Any:
+        """Read one entry of this section, from `position` on."""
+        self._section, self._indices = section, 0
+        return self._run(section, self._entry_token)
+
+    def _run(self, start: str, next_token: Callable[[Machine], Token]) -> Any:
+        machine = Machine(self.source, start)
+        while True:
+            token = next_token(machine)
+            if not machine.accepts(token.kind):
+                raise unexpected(self.source, self.text, start, machine, token)
+            machine.feed(token)
+            if token.kind == END:
+                return machine.stack[-1].value
+            self.position = max(self.position, token.end)
+
+    def _entry_token(self, machine: Machine) -> Token:
+        last, start = machine.last, self.skip_space()
+        if not last.kind:
+            return self._token(machine)
+        stopped = last.kind == literal(".")
+        broken = self.text.find("\n", last.end, start) >= 0
+        at_end = start == len(self.text) or (broken and heading_at(self.text, start) is not None)
+        if not at_end and (not (broken or stopped) or self._continues(machine)):
+            return self._token(machine)
+        plan_goes_on = self._section == "plans" and not (
+            at_end or stopped or PLAN_START.match(self.text, start)
+        )
+        if not plan_goes_on and machine.accepts(END):
+            return Token(END, start, start)
+        if last.kind != "_BREAK" and machine.accepts("_BREAK"):
+            return Token("_BREAK", last.end, last.end)
+        return Token(END, start, start) if at_end else self._token(machine)
+
+    def _index_token(self, machine: Machine) -> Token:
+        start = self.skip_space()
+        if self.text.startswith(">", start) and machine.accepts(END):
+            self.position += 1
+            return Token(END, start, start)
+        return self._token(machine)
+
+    def _continues(self, machine: Machine) -> bool:
+        """Whether the next token carries on what could have ended here."""
+        kind = (self._phrase(machine) or self._simple(machine)).kind
+        return kind in _CONTINUATIONS and machine.accepts(kind)
+
+    def _token(self, machine: Machine) -> Token:
+        return self._phrase(machine) or self._sentence_token(machine) or self._simple(machine)
+
+    def _phrase(self, machine: Machine) -> Token | None:
+        candidates = machine.candidates
+        for kind, pattern in _PHRASES.items():
+            found = kind in candidates and pattern.match(self.text, self.position)
+            if found and machine.accepts(kind):
+                text = syntax.Text(Span(self.source, *found.span()), tidy(found[0]))
+                return Token(kind, *found.span(), text)
+        return None
+
+    def _sentence_token(self, machine: Machine) -> Token | None:
+        text, start = self.text, self.position
+        if text.startswith("[", start) and machine.accepts("SENTENCE"):
+            self.position += 1
+            sentence = self._sentence(_IN_BRACKETS)
+            if not text.startswith("]", self.position):
+                span = Span(self.source, start, start + 1)
+                raise refusal("this `[` is never closed", "end the sentence with `]`", span)
+            return Token("SENTENCE", start, self.position + 1, sentence)
+        candidates = machine.candidates
+        for kind, pattern in _BARE_TEXT.items():
+            if kind in candidates and _BARE_START.match(text, start) and machine.accepts(kind):
+                if machine.accepts(literal("true")) and not _ITEM.match(text, start):
+                    return None
+                sentence = self._sentence(pattern)
+                return Token(kind, start, sentence.span.end, sentence)
+        return None
+
+    def _sentence(self, pattern: re.Pattern[str]) -> syntax.Sentence:
+        start = self.position
+        parts: list[str | syntax.Numeric] = []
+        while True:
+            begin, self.position = self.position, _end(pattern, self.text, self.position)
+            parts.append(self.text[begin : self.position])
+            if not _INDEX_START.match(self.text, self.position):
+                break
+            parts.append(self._index())
+        written = self.text[start : self.position].rstrip()
+        span = Span(self.source, start, start + len(written))
+        if not written.strip(" \n."):
+            raise refusal("this sentence is empty", "write a few words, as in ^[Door open]", span)
+        if len(written) > limits.SENTENCE_LENGTH:
+            title = (
+                f"this sentence is longer than the limit of {limits.SENTENCE_LENGTH:,} characters"
+            )
+            raise refusal(title, "shorten it, or close its bracket", span)
+        if "" in parts[1:-1]:
+            raise refusal("two indices touch here", "put a space between them", span)
+        return syntax.Sentence(span, tuple(parts))
+
+    def _index(self) -> syntax.Numeric:
+        self._indices += 1
+        if self._indices > limits.INDEX_NESTING:
+            title = f"indices are nested more deeply than the limit of {limits.INDEX_NESTING}"
+            span = Span(self.source, self.position, self.position + 1)
+            raise refusal(title, "keep the inner index in a counter", span)
+        self.position += 1
+        index: syntax.Numeric = self._run("index", self._index_token)
+        self._indices -= 1
+        return index
+
+    def _simple(self, machine: Machine) -> Token:
+        found = _TOKEN.match(self.text, self.position)
+        if not found:
+            return Token("nothing", self.position, self.position)
+        text, (start, end) = found[0], found.span()
+        match found.lastgroup:
+            case "number":
+                span = Span(self.source, start, end)
+                return Token("NUMBER", start, end, syntax.Number(span, _number(text, span)))
+            case "quoted":
+                quoted = syntax.Text(Span(self.source, start, end), tidy(text[1:-1]))
+                return Token("QUOTED", start, end, quoted)
+            case "word":
+                return self._word(machine, text, start, end)
+        text = "".join(text.split())
+        text = "." if text == ";" and self._section in _FORMULAS else _SYNONYMS.get(text, text)
+        return Token(literal(text), start, end, text)
+
+    def _word(self, machine: Machine, word: str, start: int, end: int) -> Token:
+        lower = word.lower()
+        for keyword in (word, lower) if self._section in _FORMULAS else (lower,):
+            if machine.accepts(literal(keyword)):
+                uncalled = keyword in _FUNCTIONS and not _CALL.match(self.text, end)
+                if not (uncalled and machine.accepts("NAME")):
+                    return Token(literal(keyword), start, end, keyword)
+        return Token("NAME", start, end, syntax.Name(Span(self.source, start, end), tidy(word)))
+
+
+def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
+    found = pattern.match(text, position)
+    return found.end() if found else position
+
+
+def _number(text: str, span: Span) -> Fraction:
+    digits, _, exponent = text.lower().partition("e")
+    if len(text) > limits.NUMBER_DIGITS or (
+        len(digits) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS
+    ):
+        title = f"this number has more digits than the limit of {limits.NUMBER_DIGITS}"
+        raise refusal(title, "round it", span)
+    return Fraction(text)

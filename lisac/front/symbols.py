@@ -1,0 +1,158 @@
+"""What a program's sentences name."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from lisac.diagnostics import Span
+from lisac.front import limits
+from lisac.front.problems import Problems, Skip
+from lisac.front.program import Mention, action_name, belief_name, counter_name, doing_name
+from lisac.front.spelling import key, tidy
+from lisac.ir.intervals import Interval
+
+Role = Literal["declares", "reads", "writes"]
+_NUMERALS = re.compile(r"[-0-9]+")
+
+
+class Scope(NamedTuple):
+    """Where in the program something stands."""
+
+    indices: Mapping[str, int]
+    reader: Literal["agent", "world", "annotation", "property", "constant"]
+    """A constant reads no state, and the agent none that is hidden."""
+    dead: bool = False
+    """A constant condition rules this branch out, so a bad index in it is no error."""
+
+    def read_by(self, reader: Literal["annotation", "property", "constant"]) -> "Scope":
+        return Scope(self.indices, reader, self.dead)
+
+    def unless(self, ruled_out: bool) -> "Scope":
+        return Scope(self.indices, self.reader, True) if ruled_out else self
+
+
+class Symbol(NamedTuple):
+    name: str
+    sentence: str
+    kind: str
+    hidden: bool
+    span: Span
+    modes: tuple[str, ...] = ()
+
+
+class Namespace:
+    def __init__(self, noun: str, name: Callable[[str], str], remedy: str) -> None:
+        self.noun, self.name, self.remedy = noun, name, remedy
+        self._symbols: dict[str, Symbol] = {}
+        self._shapes: dict[str, list[str]] = {}
+        self._arrays: dict[tuple[str, ...], dict[tuple[int, ...], Symbol]] = {}
+
+    def __iter__(self) -> Iterator[Symbol]:
+        return iter(self._symbols.values())
+
+    def get(self, sentence: str) -> Symbol | None:
+        return self._symbols.get(key(sentence))
+
+    def add(self, symbol: Symbol) -> None:
+        self._symbols[key(symbol.sentence)] = symbol
+        self._shapes.setdefault(shape(symbol.sentence), []).append(key(symbol.sentence))
+        self._arrays.clear()
+
+    def array(self, pieces: tuple[str, ...]) -> dict[tuple[int, ...], Symbol]:
+        """The symbols that are these pieces with whole numbers between them, by those numbers."""
+        if pieces not in self._arrays:
+            pattern = re.compile("(0|-?[1-9][0-9]{0,9})".join(re.escape(key(p)) for p in pieces))
+            matches = map(pattern.fullmatch, self._shapes.get(shape("".join(pieces)), ()))
+            self._arrays[pieces] = {
+                tuple(map(int, found.groups())): self._symbols[found[0]]
+                for found in matches
+                if found
+            }
+        return self._arrays[pieces]
+
+
+def shape(sentence: str) -> str:
+    """Equal for all members of a family."""
+    return _NUMERALS.sub("", key(sentence))
+
+
+def spell(text: str) -> str:
+    return tidy(text).removesuffix(".").rstrip()
+
+
+class Symbols:
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+        self.beliefs = Namespace(
+            "belief",
+            belief_name,
+            "declare it as a percept or a feedback, define it with a rule, or add it in a step",
+        )
+        self.counters = Namespace("counter", counter_name, "declare it under COUNTERS")
+        self.actions = Namespace(
+            "action", action_name, "declare it under ACTIONS, or define it with `To [...] do`"
+        )
+        self.plans = Namespace("plan", "@[{}]".format, "name a plan with @[...] above its `If`")
+        self.plan_numbers: dict[str, int] = {}
+        """Of every plan, by its name in expressions."""
+        self.modal_shapes: set[str] = set()
+        self.ranges: dict[str, Interval] = {}
+        self.mentions: dict[Mention, None] = {}
+
+    def mention(self, span: Span, name: str, role: Role) -> None:
+        self.mentions[Mention(span, name, role)] = None
+
+    def declare(self, space: Namespace, symbol: Symbol, values: Interval = (0, 1)) -> Symbol:
+        if first := space.get(symbol.sentence):
+            raise self.declared_twice(space.name(symbol.sentence), first.span, symbol.span)
+        space.add(symbol)
+        if symbol.modes:
+            self.modal_shapes.add(shape(symbol.sentence))
+        self.ranges[doing_name(symbol.name) if space is self.actions else symbol.name] = values
+        self.mention(symbol.span, symbol.name, "declares")
+        return symbol
+
+    def add_plan(self, name: str, number: int) -> None:
+        self.plan_numbers[name] = number
+        self.ranges[name] = (0, limits.STEPS)
+
+    def declared_twice(self, name: str, first: Span, second: Span) -> Skip:
+        if first == second:
+            hint = "put every index of the family in it, as in `Door <d> open`"
+            return self._problems.report(f"this family declares {name} twice", second, hint)
+        title = f"{name} is already declared, on line {first.line}"
+        return self._problems.report(title, second, "remove one of them, or rename it")
+
+    def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
+        name, hint = space.name(sentence), space.remedy
+        known = {symbol.sentence: symbol for symbol in space}
+        for other in (self.beliefs, self.counters, self.actions, self.plans):
+            if other.get(sentence):
+                hint = f"did you mean the {other.noun} {other.name(sentence)}?"
+        if sentence != shape(sentence) and "<" in span.text:
+            members = [space.name(member) for member in known if shape(member) == shape(sentence)]
+            if members:
+                known = {}
+                hint = f"the family goes from {members[0]} to {members[-1]}: keep the index "
+                hint += "within it, with `where` or a condition such as `d < n and ...`"
+        title = f"there is no {space.noun} {name}"
+        return self._problems.unknown(title, span, name, map(space.name, known), hint)
+
+    def use(self, symbol: Symbol, span: Span, scope: Scope, role: Role) -> None:
+        """Record a use, which must keep the agent and the world apart."""
+        self.mention(span, symbol.name, role)
+        verb = role.removesuffix("s")
+        if scope.reader == "constant":
+            title = f"this must be known before the program runs, but {symbol.name} can change"
+            raise self._problems.report(title, span, "use numbers, constants and indices here")
+        if symbol.hidden and scope.reader == "agent":
+            title = f"the agent cannot {verb} {symbol.name}, which belongs to the WORLD"
+            hint = {
+                "reads": "give the agent a percept whose annotation reads it",
+                "writes": "let a rule of the WORLD change it when an action's feedback arrives",
+            }[role]
+            raise self._problems.report(title, span, hint)
+        if role == "writes" and scope.reader == "world" and not symbol.hidden:
+            title = f"the WORLD cannot write {symbol.name}, which belongs to the agent"
+            hint = "declare it in the WORLD, and give the agent a percept that reads it"
+            raise self._problems.report(title, span, hint)

@@ -1,0 +1,121 @@
+"""What to say when a token does not fit the grammar."""
+
+import re
+import unicodedata
+
+from lisac.diagnostics import LisaError, Source, Span, refusal
+from lisac.front.machine import Machine, Token
+from lisac.front.sections import FORMS, PLAN_START, STEP
+from lisac.front.spelling import closest, tidy
+from lisac.front.tables import END, literal
+
+_CLOSERS = {"when": "end", "repeat": "until"}
+# Where the first of a group's tokens can come, all of them can, and the group is named instead.
+_GROUPS = {
+    "a step": "wait when repeat SENTENCE + - +^ -^ -@ #",
+    "a condition": "true false ^ @ ~ not doing any all ( LISTED",
+    "a number": "NUMBER NAME # ( - abs min max mod count sum",
+    "a comparison": "!= = < <= > >=",
+    "a belief or a change to one": "+^ -^ ^ ~ not + - #",
+}
+_NOUNS = {
+    "NAME": "a name",
+    "QUOTED": "a name in quotes",
+    "LABEL": "a reward's name",
+    "SENTENCE": "a sentence in [brackets]",
+    "DECLARED": "a sentence",
+    "LISTED": "a sentence",
+    "RESOURCE": "a resource",
+    "_CASE_WHEN": "`when`",
+    "_CASE_OTHERWISE": "`otherwise`",
+    END: "the end of the line",
+}
+_OPERATORS = "* / mod + - and or => P Pmin Pmax R Rmin Rmax ."
+
+
+def unexpected(
+    source: Source, text: str, section: str, machine: Machine, token: Token
+) -> LisaError:
+    last = machine.last
+    span = Span(source, token.start, token.end)
+    over = token.kind == END or (bool(last.kind) and "\n" in text[last.end : token.start])
+    if comma := _decimal_comma(text, token):
+        hint = f"write {comma[0].replace(',', '.')}"
+        return refusal("a decimal has a point, not a comma", hint, Span(source, *comma.span()))
+    if re.fullmatch(r"\D\.\d|\d\.[,\]}]", text[token.start - 1 : token.start + 2]):
+        return refusal("a decimal has digits before and after its point", "write 0.5 or 1.0", span)
+    if token.kind == END or PLAN_START.match(text, token.start):
+        for frame in reversed(machine.stack):
+            closer = _CLOSERS.get(frame.value) if isinstance(frame.value, str) else None
+            if closer and machine.accepts(literal(closer)):
+                opener = Span(source, frame.start, frame.start + len(frame.value))
+                hint = f"write `{closer}` after its last step"
+                return refusal(f"this `{frame.value}` has no `{closer}`", hint, opener)
+    if section == "plans" and not last.kind and re.match(STEP, text[token.start : token.end + 99]):
+        hint = "a full stop ends a plan: remove the one before, or start a plan with `If`"
+        return refusal("this step is in no plan", hint, span)
+    wanted = _wanted(machine) if last.kind else FORMS[section].noun
+    hint = _hint(section, machine, span.text.lower())
+    if over and not machine.accepts(END) and last.kind != "_BREAK":
+        return refusal(f"expected {wanted} after this", hint, Span(source, last.start, last.end))
+    return refusal(f"expected {wanted}, but found {_found(span)}", hint, span)
+
+
+def _decimal_comma(text: str, token: Token) -> re.Match[str] | None:
+    """`0,5` at the token, or at the start of a triple that has a number too many."""
+    start = max(token.start - 40, 0)
+    for found in re.compile(r"(?<![\w.])\d+,\d+(?!\.\d)").finditer(text, start, token.end + 40):
+        opens_triple = re.fullmatch(
+            r"\[ *0,\d+ *[,;][^\[\]]*",
+            text[max(text.rfind("[", start, token.start), 0) : token.end],
+        )
+        if opens_triple:
+            return re.compile(r"0,\d+").search(text, token.end - len(opens_triple[0]))
+        if found.start() <= token.start < found.end() and found.start() != token.start:
+            return None if "[" in text[start : token.start].rpartition("]")[2] else found
+    return None
+
+
+def _kinds(names: str) -> list[str]:
+    return [name if name.isupper() and len(name) > 1 else literal(name) for name in names.split()]
+
+
+def _wanted(machine: Machine) -> str:
+    kinds = {kind for kind in machine.candidates if not kind[0].islower() and machine.accepts(kind)}
+    wanted = []
+    for noun, names in _GROUPS.items():
+        if _kinds(names)[0] in kinds:
+            wanted.append(noun)
+            kinds -= set(_kinds(names))
+    if "a condition" in wanted:
+        wanted.remove("a number")
+    kinds -= set(_kinds(_OPERATORS))
+    wanted += sorted({_NOUNS.get(kind, kind) for kind in kinds if kind in _NOUNS or kind[0] == "`"})
+    return " or ".join(filter(None, [", ".join(wanted[:-1]), *wanted[-1:]]))
+
+
+def _found(span: Span) -> str:
+    if not span.text:
+        return "nothing more"
+    if len(span.text) == 1 and not (span.text.isascii() and span.text.isprintable()):
+        return f"the character U+{ord(span.text):04X} {unicodedata.name(span.text, '')}".rstrip()
+    return literal(tidy(span.text)[:40])
+
+
+def _hint(section: str, machine: Machine, found: str) -> str:
+    def accepts(text: str) -> bool:
+        return machine.accepts(literal(text))
+
+    keywords = [kind[1:-1] for kind in machine.candidates if kind[1:-1].isalpha()]
+    if found.isalpha() and (meant := closest(found, filter(accepts, keywords))):
+        return f"did you mean `{meant}`?"
+    if found in ("end", "otherwise", "until") and section in ("plans", "initial_actions"):
+        return f"no `{'repeat' if found == 'until' else 'when'}` is open here"
+    if accepts("while") or (accepts("+^") and accepts("not")):
+        return "a trigger is one belief: put the rest after `while`, or write `Whenever ... then`"
+    if accepts("!=") and machine.last.kind == "NAME":
+        return "a belief is written ^[Door open], and a counter #[Tries]"
+    if accepts("with") and not accepts("+"):
+        return "a mode's name is one word, as in {Idle, Safe_hold}"
+    form = FORMS["initial_actions" if accepts("wait") else section]
+    return f"{form.noun} is written like this: {form.example}"

@@ -1,0 +1,46 @@
+"""What properties may call beliefs, counters and plans: `mission_complete`, `plan_2`."""
+
+from lisac.front import syntax
+from lisac.front.constants import Constants
+from lisac.front.problems import Problems
+from lisac.front.spelling import variable
+from lisac.front.symbols import Symbol, Symbols
+
+
+class Variables:
+    def __init__(self, problems: Problems, symbols: Symbols, constants: Constants) -> None:
+        self._problems, self._symbols, self._constants = problems, symbols, constants
+        self._fitting: dict[str, list[Symbol]] = {}
+        for symbol in (*symbols.beliefs, *symbols.counters):
+            self._fitting.setdefault(variable(symbol.sentence), []).append(symbol)
+
+    def fitting(self, node: syntax.Name) -> list[Symbol]:
+        name = variable(node.text)
+        plan = name.replace("_", " ")
+        is_plan = plan in self._symbols.plan_numbers
+        plans = [Symbol(plan, plan, "plan", False, node.span)] if is_plan else []
+        return self._fitting.get(name, []) + plans
+
+    def resolve(self, node: syntax.Name) -> Symbol:
+        self.reject_ambiguous(node)
+        for symbol in self.fitting(node):
+            self._symbols.mention(node.span, symbol.name, "reads")
+            return symbol
+        plans = list(map(variable, self._symbols.plan_numbers))
+        title = f"there is no variable or constant `{node.text}`"
+        hint = "a variable is a belief's or a counter's sentence in lower case, with _ for spaces"
+        if variable(node.text).startswith("plan_") and plans:
+            known, hint = [], f"the plans are {plans[0]} to {plans[-1]}"
+        else:
+            known = [*self._constants.values, *self._fitting]
+        raise self._problems.unknown(title, node.span, node.text, known, hint)
+
+    def reject_ambiguous(self, node: syntax.Name) -> None:
+        names = [symbol.name for symbol in self.fitting(node)]
+        if node.text in self._constants.values:
+            names.append(f"the constant {node.text}")
+        if len(names) > 1:
+            title = f"`{node.text}` could mean {' or '.join(names)}"
+            raise self._problems.report(
+                title, node.span, f"write {names[0]}, or rename one of them"
+            )
