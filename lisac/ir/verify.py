@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from lisac.ir import formulas
-from lisac.ir.chances import clocks, weights
+from lisac.ir.chances import clocks, reads_clock, weights
 from lisac.ir.expressions import Expr, Op
 from lisac.ir.intervals import LARGEST, Interval, interval, overflows
 from lisac.ir.nodes import Assign, Choose, Draw, Earn, Fail, Let, Model, Signal, Statement
@@ -94,6 +94,7 @@ def _weights(draw: Draw, model: Model) -> None:
         _require(len(case.weights) == len(draw.outcomes), f"{draw.name}: a weight is missing")
         values = clocks(case)
         _require(len(values) > 0, f"{draw.name}: a span is empty")
+        _require(bool(case.span) or not reads_clock(case), f"{draw.name}: a span is missing")
         for clock in {values[0], values[len(values) // 2], values[-1]}:
             row = weights(case, model.parameters, clock)
             is_distribution = sum(row, Fraction(0)) == 1 and min(row) >= 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lisac.front.program import Action, ActionCase, Percept, PerceptCase, Triple, doing_name
+from lisac.ir.chances import reads_clock
 from lisac.ir.expressions import Expr, Ref, any_of, both, choose_if, equals, negate, op
 from lisac.ir.nodes import ENVIRONMENT, FLIPS, RUNNING, WAITS, Case, Choose, Draw
 from lisac.ir.quantities import ONE, ZERO, calculate
@@ -104,7 +105,9 @@ def _draw(
 ) -> Ref:
     whole = code.interval(clock)
     kept = tuple(
-        Case(guard, case.weights, None if case.span == whole else case.span)
+        Case(
+            guard, case.weights, None if case.span == whole and not reads_clock(case) else case.span
+        )
         for case in cases
         if (guard := code.simplified(case.guard)) != 0
     )
