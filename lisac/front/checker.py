@@ -89,14 +89,15 @@ class _Checker:
         with suppress(GiveUp):
             self._take_errors(self._tree)
             self._check(overrides, asked)
-        mentions = tuple(m for m in self._symbols.mentions if m.span.source is source)
         errors = sorted(
             self._problems.found.values(),
             key=lambda e: e.span.start if e.span and e.span.source is source else len(source.text),
         )
         if len(errors) >= limits.ERRORS:
             errors.append(Diagnostic(f"checking stopped after {limits.ERRORS} errors"))
-        return Analysis(replace(self._program, mentions=mentions), tuple(errors))
+        return Analysis(
+            replace(self._program, mentions=tuple(self._symbols.mentions)), tuple(errors)
+        )
 
     def _take_errors(self, tree: syntax.Tree) -> None:
         for span in tree.skipped:

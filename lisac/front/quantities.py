@@ -55,6 +55,9 @@ class Quantities:
         span, name = node.name
         if first := self._written.get(name):
             raise self._expressions.symbols.declared_twice(f"`{name}`", first.span, span)
+        if name in self._overridden:
+            with self._problems.muted(), suppress(Skip):  # What it mentions still counts as used.
+                self.valued(node.definition, Scope({}, "constant"))
         self._constants.definitions[name], self._constants.values[name] = self._definition(node)
         self._written[name] = node
         self._expressions.symbols.mention(span, name, "declares")

@@ -1,0 +1,105 @@
+"""Warnings that the source alone shows. docs/lint.md explains each code.
+
+A false alarm is worse than a miss, so each check asks for clear signs of a mistake.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from lisac.analysis import source_lint_events as events
+from lisac.analysis import source_lint_feedback as feedback
+from lisac.analysis import source_lint_percepts as percepts
+from lisac.analysis.source_lint_facts import Facts, warning
+from lisac.diagnostics import Diagnostic, Source, Span
+from lisac.front.program import Program
+from lisac.front.spelling import comments
+
+_ALLOW = re.compile(r"lint:\s*allow\s+([\w-]+(?:\s*,\s*[\w-]+)*)", re.I)
+
+
+def source_findings(program: Program) -> list[Diagnostic]:
+    """In file order, and one of each code for a place, however many members its family has."""
+    facts = Facts(program)
+    checks = (
+        _unused,
+        _never_set,
+        events.goals_never_removed,
+        events.missed_events,
+        events.events_never_raised,
+        events.overlapping_fallbacks,
+        events.shared_actions,
+        feedback.stale_feedback,
+        feedback.ignored_failures,
+        percepts.rare_percepts,
+        percepts.stuck_percepts,
+        percepts.counted_every_cycle,
+    )
+    findings: dict[tuple[int, str], Diagnostic] = {}
+    for check in checks:
+        for finding in check(facts):
+            findings.setdefault((finding.span.start if finding.span else 0, finding.code), finding)
+    return unsilenced(findings[place] for place in sorted(findings))
+
+
+def unsilenced(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Those that no `// lint: allow code` covers, on their line or alone on the line above."""
+    allowed: dict[Source, set[tuple[int, str]]] = {}
+    kept = []
+    for finding in findings:
+        if span := finding.span:
+            if span.source not in allowed:
+                allowed[span.source] = set(_allowances(span.source))
+            if (span.line, finding.code) in allowed[span.source]:
+                continue
+        kept.append(finding)
+    return kept
+
+
+def _allowances(source: Source) -> Iterator[tuple[int, str]]:
+    for comment in comments(source):
+        if found := _ALLOW.search(comment.text):
+            alone = not source.line_text(comment.line)[: comment.column - 1].strip()
+            for code in found[1].split(","):
+                yield comment.line + alone, code.strip().lower()
+
+
+def _unused(facts: Facts) -> Iterator[Diagnostic]:
+    program = facts.program
+    used = facts.read | {percept.belief for percept in program.percepts if percept.rewards}
+    used |= {name for name, belief in facts.beliefs.items() if belief.kind == "feedback"}
+    used |= {m.name for m in program.mentions if m.role == "writes" and m.name not in facts.beliefs}
+    used |= {plan.name for plan in program.plans}
+    # A note that only steps write is not declared anywhere: it is a remark in the trace.
+    used |= {name for name in facts.notes if not facts.may_start_true(name)}
+    places: dict[Span, list[str]] = {}
+    for span, name, role in program.mentions:
+        if role == "declares":
+            places.setdefault(span, []).append(name)
+    for span, names in places.items():
+        if used.isdisjoint(names):
+            verb = "called" if names[0].startswith("[") else "read"
+            title = f"{names[0]} is never {verb}, so it has no effect"
+            yield warning("unused", title, span, "use it or remove it")
+
+
+def _never_set(facts: Facts) -> Iterator[Diagnostic]:
+    places: dict[Span, list[str]] = {}
+    for span, name, role in facts.program.mentions:
+        if role == "reads":
+            places.setdefault(span, []).append(name)
+    never = {name for name in facts.notes if not facts.may_start_true(name)} - set(facts.adders)
+    for span, names in places.items():
+        if never.issuperset(names):
+            never.difference_update(names)
+            title = f"nothing adds {names[0]}, so it is always false"
+            hint = f"add it with +{names[0]}, or list it under INITIAL BELIEFS"
+            yield warning("never-set", title, span, hint)
+    families = Counter(counter.span for counter in facts.program.counters)
+    for counter in facts.program.counters:
+        # A family that nothing writes is a table, and a random start is a setting.
+        fixed = len(counter.start) == 1 and counter.name not in facts.written
+        if fixed and counter.name in facts.read and families[counter.span] == 1:
+            title = f"nothing changes {counter.name}, so it keeps its first value"
+            hint = "change it in a step or a rule, or make it a constant"
+            yield warning("never-set", title, counter.span, hint)

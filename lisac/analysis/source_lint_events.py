@@ -1,0 +1,201 @@
+"""Traps in when plans start."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+
+from lisac.analysis.source_lint_facts import Facts, required, warning
+from lisac.diagnostics import Diagnostic
+from lisac.front.program import PerceptCase, Plan, Rule, Stop, Trigger, Write, steps
+from lisac.ir.expressions import Expr, Ref, any_of, references, substitute
+from lisac.ir.quantities import ONE
+
+_SEARCHED = 30
+"""How many plans and rules to follow from a goal, so that the time stays linear."""
+
+
+def goals_never_removed(facts: Facts) -> Iterator[Diagnostic]:
+    followers: dict[str, list[Rule]] = {}
+    for rule in facts.rules:
+        for name in required(rule.condition):
+            followers.setdefault(name, []).append(rule)
+    reads = Counter(name for _, name, role in facts.program.mentions if role == "reads")
+    for goal in sorted(facts.notes - facts.falling):
+        plans, adders = _on_added(facts, goal), facts.adders.get(goal)
+        if not (plans and adders):
+            continue
+        after = {id(actor) for actor in islice(_consequences(facts, goal, followers), _SEARCHED)}
+        only_a_goal = reads[goal] <= len(plans)
+        for adder, span in adders:
+            if (
+                facts.starts_true(goal)
+                or id(adder) in after
+                or (only_a_goal and _recurs(facts, adder))
+            ):
+                title = f"{goal} is never removed, so adding it again raises no event"
+                hint = f"write -{goal} as the first step of its plan, or use `Whenever`"
+                yield warning(
+                    "goal-never-removed", f"{title} and its plan runs only once", span, hint
+                )
+                break
+
+
+def _on_added(facts: Facts, belief: str) -> list[Plan]:
+    return facts.triggered.get(Trigger(belief, added=True).name, [])
+
+
+def _consequences(
+    facts: Facts, goal: str, followers: dict[str, list[Rule]]
+) -> Iterator[Plan | Rule]:
+    beliefs, seen = [goal], {goal}
+    for belief in beliefs:
+        rules = followers.get(belief, []) if belief != goal else []
+        actors: Iterable[Plan | Rule] = chain(_on_added(facts, belief), rules)
+        for actor in actors:
+            yield actor
+            fresh = [
+                name for name in islice(facts.brings_about(actor), _SEARCHED) if name not in seen
+            ]
+            seen.update(fresh)
+            beliefs += fresh
+
+
+def _recurs(facts: Facts, adder: Plan | Rule) -> bool:
+    """Whether nothing but a percept that comes and goes sets it off."""
+    if isinstance(adder, Rule):
+        cause = adder.condition.name if isinstance(adder.condition, Ref) else ""
+    else:
+        cause = adder.trigger.belief if adder.trigger and adder.context == 1 else ""
+    return cause in facts.percepts and not facts.stays_true(cause)
+
+
+def missed_events(facts: Facts) -> Iterator[Diagnostic]:
+    first_cycle = _first_cycle(facts)
+    for goal in sorted(facts.notes - facts.falling):
+        plans = [plan for plan in _on_added(facts, goal) if plan.context != 0]
+        context = any_of(plan.context for plan in plans)
+        initial = facts.starts_true(goal)
+        context = substitute(context, first_cycle) if initial else context
+        sensed = len(plans) == 1 and any(name in facts.percepts for name in references(context))
+        if plans and (context == 0 or sensed):
+            when = "in cycle 1" if initial else "once"
+            chance = "is" if context == 0 else "can be"
+            title = f"{goal} is added only {when}, when this context {chance} false"
+            title += ": the event is then dropped, and the plan never runs"
+            hint = f"to wait for the context, write `Whenever {goal} and ... then -{goal} ...`"
+            yield warning("missed-event", title, plans[0].span, hint)
+
+
+def _first_cycle(facts: Facts) -> dict[str, Expr]:
+    """The values that are certain when the first plans are chosen."""
+    program = facts.program
+    changed = set(facts.ruled)
+    for plan in program.plans[:1]:
+        for step in steps(plan.body) if plan.number == 0 else ():
+            changed.update(step.effect.members if isinstance(step.effect, Write) else ())
+    starts = {counter.name: counter.start for counter in program.counters}
+    starts |= {name: facts.beliefs[name].start for name in facts.notes}
+    for name, percept in facts.percepts.items():
+        triples = [
+            case.off or case.on if facts.may_start_true(name) else case.on for case in percept.cases
+        ]
+        if triples and all(triple.shortest > 1 for triple in triples):
+            starts[name] = facts.beliefs[name].start
+        elif (
+            triples
+            and not facts.may_start_true(name)
+            and all(_is_sure(facts, c) for c in percept.cases)
+        ):
+            starts[name] = ((1, ONE),)
+    return {
+        name: start[0][0]
+        for name, start in starts.items()
+        if len(start) == 1 and name not in changed
+    }
+
+
+def _is_sure(facts: Facts, case: PerceptCase) -> bool:
+    return case.on.longest == 1 and facts.chance(case.on) == 1
+
+
+def events_never_raised(facts: Facts) -> Iterator[Diagnostic]:
+    possible = _possible_beliefs(facts)
+    for plan in facts.program.plans:
+        if plan.trigger is None or plan.trigger.added or plan.context == 0:
+            continue
+        belief = plan.trigger.belief
+        if belief not in possible or facts.stays_true(belief):
+            title = f"this plan never runs: it waits for {belief} to go from true to false"
+            title += ", and being false from the start is no event" * (
+                not facts.starts_true(belief)
+            )
+            hint = f"to run while it is false, write `Whenever ~{belief} then`"
+            yield warning("no-event", title, plan.span, hint)
+
+
+def _possible_beliefs(facts: Facts) -> set[str]:
+    """At least every belief that can ever hold: each cause waits for one belief that it needs."""
+    waiting: dict[str, list[str]] = {}
+
+    def cause(needs: list[str], effects: Iterable[str]) -> None:
+        need = next((name for name in needs if name in facts.beliefs), "")
+        waiting.setdefault(need, []).extend(effects)
+
+    cause(
+        [],
+        (
+            b.name
+            for b in facts.program.beliefs
+            if facts.may_start_true(b.name) or b.kind == "forecast"
+        ),
+    )
+    for name, percept in facts.percepts.items():
+        for condition in [case.conditions for case in percept.cases] or [1]:
+            cause(required(condition), [name])
+    for rule in facts.rules:
+        cause(required(rule.condition), facts.brings_about(rule))
+    for plan in facts.program.plans:
+        cause([plan.trigger.belief] if plan.trigger else [], facts.brings_about(plan))
+    possible = [""]
+    for name in possible:
+        possible += waiting.pop(name, ())
+    return set(possible)
+
+
+def overlapping_fallbacks(facts: Facts) -> Iterator[Diagnostic]:
+    for plans in facts.triggered.values():
+        specific = {plan.priority: plan for plan in plans if not isinstance(plan.context, int)}
+        for plan in plans:
+            if plan.context == 1 and (other := specific.get(plan.priority)):
+                title = (
+                    f"this plan has no context, so it can be chosen even when the plan on line "
+                    f"{other.span.line} applies, and the model is an MDP"
+                )
+                hint = f"to make it a fallback, write `priority {plan.priority - 1}` above it"
+                yield warning("overlapping-fallback", title, plan.span, hint)
+
+
+def shared_actions(facts: Facts) -> Iterator[Diagnostic]:
+    plans = facts.program.plans
+    stopped = {s.effect.plan for p in plans for s in steps(p.body) if isinstance(s.effect, Stop)}
+    free = {plan.number: plan for plan in plans if _starts_freely(facts, plan)}
+    for action, callers in facts.callers.items():
+        rivals = [free[number] for number in callers if number in free]
+        for first, second in pairwise(rivals if facts.longest(action) > 1 else ()):
+            apart = first.trigger == second.trigger or set(first.resources) & set(second.resources)
+            if not apart and not {first.number, second.number} <= stopped:
+                title = (
+                    f"{first.name} can be at {action} at the same time: "
+                    "they then share one execution, which ends early for the later one"
+                )
+                hint = "give both plans `uses` and one resource, or declare a second action"
+                yield warning("shared-action", title, callers[second.number].span, hint)
+
+
+def _starts_freely(facts: Facts, plan: Plan) -> bool:
+    """Whether it starts at the outset or by chance, whatever other plans are doing."""
+    if plan.trigger is None or plan.context != 1:
+        return plan.number == 0
+    if percept := facts.percepts.get(plan.trigger.belief):
+        return plan.trigger.added and all(case.conditions == 1 for case in percept.cases)
+    return plan.trigger.added and facts.starts_true(plan.trigger.belief)
