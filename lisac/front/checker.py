@@ -25,9 +25,10 @@ from lisac.front.properties import Properties
 from lisac.front.quantities import Quantities
 from lisac.front.reading import source_from_text
 from lisac.front.rules import check_rule, settle
-from lisac.front.spelling import closest, key, plain, tidy
+from lisac.front.spelling import plain
 from lisac.front.symbols import Symbols
 from lisac.ir.formulas import Property
+from lisac.ir.sentences import closest, key, tidy
 
 _NO_OVERRIDES: Mapping[str, Override] = MappingProxyType({})
 

@@ -9,9 +9,9 @@ from lisac.front.expressions import Expressions
 from lisac.front.problems import Skip, every
 from lisac.front.program import Counter, Start, counter_name
 from lisac.front.quantities import Quantities, Valued
-from lisac.front.spelling import key
 from lisac.front.symbols import Scope, Symbol
 from lisac.ir.quantities import ONE, calculate
+from lisac.ir.sentences import key
 
 
 class Counters:

@@ -12,11 +12,11 @@ from lisac.front.constants import Constants, shown
 from lisac.front.problems import Problems, Skip, every
 from lisac.front.program import doing_name
 from lisac.front.sentences import Selection, Sentences
-from lisac.front.spelling import key
-from lisac.front.symbols import Role, Scope, Symbol, Symbols, shape, spell
+from lisac.front.symbols import Role, Scope, Symbol, Symbols, shape
 from lisac.front.variables import Variables
 from lisac.ir.expressions import COMPARISONS, Expr, Ref, all_of, any_of, negate, op, total
 from lisac.ir.intervals import LARGEST, overflows
+from lisac.ir.sentences import key, spell
 
 Number = Expr | Fraction
 """A `Fraction` only while it is constant and not whole."""

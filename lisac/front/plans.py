@@ -27,8 +27,8 @@ from lisac.front.program import (
 )
 from lisac.front.quantities import Quantities
 from lisac.front.rules import check_write
-from lisac.front.spelling import key
 from lisac.front.symbols import Scope, Symbol
+from lisac.ir.sentences import key
 
 Header = TypeVar("Header")
 

@@ -7,7 +7,8 @@ from typing import Literal, TypeVar
 
 from lisac.diagnostics import Diagnostic, Span
 from lisac.front import limits
-from lisac.front.spelling import closest, plain, words
+from lisac.front.spelling import plain, words
+from lisac.ir.sentences import closest
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")

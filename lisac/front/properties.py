@@ -8,12 +8,13 @@ from lisac.front import syntax
 from lisac.front.expressions import Expressions
 from lisac.front.problems import Skip, survivors
 from lisac.front.quantities import DEFAULT_REWARD, Quantities
-from lisac.front.spelling import key, plain, tidy
+from lisac.front.spelling import plain
 from lisac.front.symbols import Scope
 from lisac.ir import formulas
 from lisac.ir.expressions import Expr, Op, Ref, references
 from lisac.ir.formulas import Connective, Formula, Holds, Optimum, Property, Query
 from lisac.ir.quantities import Quantity
+from lisac.ir.sentences import key, tidy
 
 _OPTIMA: dict[str, Optimum] = {"min": "min", "max": "max"}
 

@@ -11,10 +11,10 @@ from lisac.front.constants import shown
 from lisac.front.expressions import Expressions
 from lisac.front.problems import Skip, every, survivors
 from lisac.front.program import Reward, Triple
-from lisac.front.spelling import closest, key
 from lisac.front.symbols import Scope
 from lisac.ir.nodes import CYCLES, Constant
 from lisac.ir.quantities import ZERO, Quantity, Sign, calculate, evaluate
+from lisac.ir.sentences import closest, key
 
 DEFAULT_REWARD = "reward"
 

@@ -9,9 +9,10 @@ from lisac.diagnostics import Source, Span, refusal
 from lisac.front import limits, syntax
 from lisac.front.machine import Machine, Token
 from lisac.front.sections import FOR_EACH, PLAN_START, heading_at
-from lisac.front.spelling import plain, tidy
+from lisac.front.spelling import plain
 from lisac.front.syntax_errors import unexpected
 from lisac.front.tables import END, literal
+from lisac.ir.sentences import tidy
 
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f≤≥≠∧∨⇒…]"
 _SPACE = re.compile(r"\s*")

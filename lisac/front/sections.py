@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from lisac.front.spelling import closest
+from lisac.ir.sentences import closest
 
 FOR_EACH = r"for\s+each\b(?=\s+\S+\s+in\b[^\n{]*\.\.)"
 _PLAN = rf"(?:if|whenever|to|priority|uses)\b|@|{FOR_EACH}"

@@ -9,10 +9,11 @@ from lisac.diagnostics import Span
 from lisac.front import syntax
 from lisac.front.problems import Problems, Skip, every
 from lisac.front.program import Guard
-from lisac.front.spelling import plain, tidy
-from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols, spell
+from lisac.front.spelling import plain
+from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols
 from lisac.ir.expressions import Expr, Op, Ref, all_of, any_of, op, total
 from lisac.ir.intervals import Interval, interval
+from lisac.ir.sentences import spell, tidy
 
 _HOLE = "["
 """Stands for a computed index. No sentence can hold it."""

@@ -8,8 +8,8 @@ from lisac.diagnostics import Span
 from lisac.front import limits
 from lisac.front.problems import Problems, Skip
 from lisac.front.program import Mention, action_name, belief_name, counter_name, doing_name
-from lisac.front.spelling import key, tidy
 from lisac.ir.intervals import Interval
+from lisac.ir.sentences import key
 
 Role = Literal["declares", "reads", "writes"]
 _NUMERALS = re.compile(r"[-0-9]+")
@@ -74,10 +74,6 @@ class Namespace:
 def shape(sentence: str) -> str:
     """Equal for all members of a family."""
     return _NUMERALS.sub("", key(sentence))
-
-
-def spell(text: str) -> str:
-    return tidy(text).removesuffix(".").rstrip()
 
 
 class Symbols:

@@ -6,8 +6,8 @@ import unicodedata
 from lisac.diagnostics import LisaError, Source, Span, refusal
 from lisac.front.machine import Machine, Token
 from lisac.front.sections import FORMS, PLAN_START, STEP
-from lisac.front.spelling import closest, tidy
 from lisac.front.tables import END, literal
+from lisac.ir.sentences import closest, tidy
 
 _CLOSERS = {"when": "end", "repeat": "until"}
 # Where the first of a group's tokens can come, all of them can, and the group is named instead.
