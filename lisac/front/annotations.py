@@ -64,4 +64,6 @@ class Annotations:
             self._sentences.one(self._symbols.beliefs, end.sentence, scope, "declares").name
             for end in node.feedbacks
         ]
-        return ActionCase(when, tuple(Feedback(beliefs[at], triples[at][0]) for at in possible))
+        feedbacks = tuple(Feedback(beliefs[at], triples[at][0]) for at in possible)
+        ruled_out = tuple(belief for at, belief in enumerate(beliefs) if at not in possible)
+        return ActionCase(when, feedbacks, ruled_out)

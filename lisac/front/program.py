@@ -109,6 +109,8 @@ class Feedback:
 class ActionCase:
     when: Expr
     feedbacks: tuple[Feedback, ...]
+    ruled_out: tuple[str, ...] = ()
+    """The feedbacks of probability 0, which only a real skill can give."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,8 @@ class Execution:
 
 def sense_action(code: Code, action: Action, before: View) -> Execution:
     name, running = action.name, before(doing_name(action.name))
-    beliefs = list(dict.fromkeys(f.belief for case in action.cases for f in case.feedbacks))
+    beliefs = [f.belief for case in action.cases for f in case.feedbacks]
+    beliefs = list(dict.fromkeys(beliefs + [b for case in action.cases for b in case.ruled_out]))
     tables: list[list[Triple | None]] = [
         list(map({f.belief: f.triple for f in case.feedbacks}.get, beliefs))
         for case in action.cases
