@@ -32,6 +32,7 @@ Quantity: TypeAlias = Fraction | Parameter | Clock | Arithmetic
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
+_LONGEST_CHAIN = 16
 _SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
@@ -53,6 +54,9 @@ def calculate(sign: Sign, left: Quantity, right: Quantity) -> Quantity:
 
 
 def add_up(terms: Iterable[Quantity]) -> Quantity:
+    terms = list(terms)
+    if len(terms) > _LONGEST_CHAIN:  # Readers recurse, so a long sum must not be a deep one.
+        terms = [add_up(terms[: len(terms) // 2]), add_up(terms[len(terms) // 2 :])]
     result: Quantity = ZERO
     for term in terms:
         result = calculate("+", result, term)

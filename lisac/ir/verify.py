@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from lisac.ir import formulas
 from lisac.ir.chances import clocks, reads_clock, weights
-from lisac.ir.expressions import Expr, Op
+from lisac.ir.expressions import LOGICAL, Expr, Op
 from lisac.ir.intervals import LARGEST, Interval, interval, overflows
 from lisac.ir.nodes import Assign, Choose, Draw, Earn, Fail, Let, Model, Signal, Statement
 from lisac.ir.nodes import expressions as evaluated
@@ -77,6 +77,8 @@ def _block(model: Model, statements: Iterable[Statement], ranges: dict[str, Inte
             case Choose():
                 count = len(statement.outcomes)
                 _require(0 < count == len(statement.enabled), f"{statement.name}: outcomes")
+                for enabled in statement.enabled:
+                    _condition(enabled, ranges)
             case Earn(reward, times, amount):
                 _require(reward in model.rewards, f"there is no reward {reward!r}")
                 factors = interval(times, ranges)[0], evaluate(amount, model.parameters)
@@ -103,6 +105,7 @@ def _weights(draw: Draw, model: Model) -> None:
 
 def _expression(expr: Expr, ranges: dict[str, Interval]) -> None:
     pending = [expr]
+    tested: list[Expr] = []
     while pending:
         if isinstance(node := pending.pop(), Op):
             count = len(node.operands)
@@ -111,7 +114,17 @@ def _expression(expr: Expr, ranges: dict[str, Interval]) -> None:
             )
             _require(0 < least <= count <= most, f"{node.operator} has {count} operands")
             pending += node.operands
+            if node.operator in ("not", "and", "or", "if"):
+                tested += node.operands[:1] if node.operator == "if" else node.operands
+    for condition in reversed(tested):  # Inner ones first: an interval relies on them.
+        _condition(condition, ranges)
     _require(not overflows(expr, ranges), "a value can overflow")
+
+
+def _condition(expr: Expr, ranges: dict[str, Interval]) -> None:
+    if not (isinstance(expr, Op) and expr.operator in LOGICAL):
+        low, high = interval(expr, ranges)
+        _require(low >= 0 and high <= 1, "a number stands in place of a condition")
 
 
 def _require(holds: bool, problem: str) -> None:
