@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from lisac.diagnostics import refusal
+from lisac.ir.chances import weights
 from lisac.ir.nodes import Choose, Draw, Earn, Model, Signal, Statement
 from lisac.ir.quantities import evaluate
 from lisac.runtime.codegen import generate
@@ -49,20 +50,20 @@ class Point:
         """The possible outcomes and their probabilities. Those of a choice get equal shares."""
         statement = self.statement
         if isinstance(statement, Choose):
-            weights = [Fraction(enabled, sum(situation) or 1) for enabled in situation]
+            count = sum(situation) or 1
+            row = tuple(Fraction(enabled, count) for enabled in situation)
         else:
             case, clock = situation
-            quantities = statement.cases[case].weights if case >= 0 else ()
             try:
-                weights = [evaluate(weight, self._parameters, clock) for weight in quantities]
+                row = weights(statement.cases[case], self._parameters, clock) if case >= 0 else ()
             except ZeroDivisionError:
-                weights = []
-        if sum(weights) != 1 or min(weights) < 0:
+                row = ()
+        if sum(row) != 1 or min(row) < 0:
             raise refusal(
                 f"the compiled agent is damaged: the outcomes of {statement.subject} do not add up",
                 "compile it again from its source",
             )
-        return {outcome: weight for outcome, weight in enumerate(weights) if weight}
+        return {outcome: weight for outcome, weight in enumerate(row) if weight}
 
 
 class Block:
@@ -104,6 +105,10 @@ class Interpreter:
         self.cycle = Block(model.cycle, model)
         self.blank: State = tuple(variable.low for variable in model.variables)
         self.slot = {variable.name: slot for slot, variable in enumerate(model.variables)}
+
+    def block(self, number: int) -> Block:
+        """The code that makes state `number`."""
+        return self.cycle if number else self.init
 
     def values(self, state: State) -> dict[str, int]:
         return dict(zip(self.slot, state, strict=True))

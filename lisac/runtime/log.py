@@ -1,0 +1,214 @@
+"""The log of a run: a header, a line of JSON for the start and for each cycle, and an end mark."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+from lisac.diagnostics import Source, refusal
+from lisac.ir.nodes import Model, Signal
+from lisac.ir.storage import check_format, dump_nodes
+from lisac.runtime.cycles import Cycle, Decision, Incident, IncidentKind, Narrator
+from lisac.runtime.interpreter import Interpreter, Point, Situation
+from lisac.runtime.trace import decision_json
+from lisac.runtime.witness import Follower
+
+FORMAT, VERSION = "lisac-log", 1
+LONGEST_LINE = 32 * 2**20
+
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+_OPENING = _compact({"format": FORMAT})[:-1].encode()
+
+
+def fingerprint(model: Model) -> str:
+    """Changes with the program's behaviour, but not with its comments, layout or properties."""
+    variables = [(variable.name, variable.low, variable.high) for variable in model.variables]
+    code = [each for each in (*model.init, *model.cycle) if not isinstance(each, Signal)]
+    return hashlib.sha256(dump_nodes([model.constants, variables, code]).encode()).hexdigest()
+
+
+class LogWriter:
+    """Each line goes to the operating system at once, so a crash loses at most the last one."""
+
+    def __init__(
+        self,
+        path: Path,
+        interpreter: Interpreter,
+        real: Collection[str],
+        facts: Mapping[str, object],
+    ) -> None:
+        self._path = path
+        with self._writing():
+            _require_replaceable(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = path.open("w", encoding="utf-8", buffering=1)
+        model = interpreter.model
+        points = [point.statement for point in interpreter.cycle.points]
+        self._line(
+            {
+                "format": FORMAT,
+                "version": VERSION,
+                "source": model.source,
+                "program": fingerprint(model),
+                **facts,
+                "real": sorted(real),
+                "points": [{"subject": each.subject, "outcomes": each.outcomes} for each in points],
+            }
+        )
+
+    def write(
+        self,
+        number: int,
+        outcomes: Sequence[int],
+        decisions: Sequence[Decision],
+        incidents: Sequence[Incident],
+    ) -> None:
+        record: dict[str, object] = {"cycle": number, "outcomes": outcomes}
+        if decisions:
+            record["decisions"] = [decision_json(decision) for decision in decisions]
+        if incidents:
+            record["incidents"] = [asdict(incident) for incident in incidents]
+        self._line(record)
+
+    def close(self) -> None:
+        with self._writing(), self._file:
+            self._line({"end": True})
+
+    def _line(self, record: Mapping[str, object]) -> None:
+        with self._writing():
+            self._file.write(_compact(record) + "\n")
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            hint = "choose a place that you can write to"
+            raise refusal(f"cannot write {self._path}: {error.strerror}", hint) from error
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    number: int
+    outcomes: tuple[int, ...]
+    """In the order of the header's points. The start has those of `init` instead."""
+    decisions: tuple[Decision, ...]
+    incidents: tuple[Incident, ...]
+
+
+class Log:
+    """A log on disk, read a line at a time."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.cut_short = False
+        """Known once the records have been read: the run died before it could finish its log."""
+        self._line_number = 1
+        with self._reading() as file:
+            header = json.loads(file.readline(LONGEST_LINE))
+            check_format(header, FORMAT, VERSION, path)
+            self.program = _of(str, header["program"])
+            self.real = frozenset(_of(str, name) for name in header["real"])
+            constants = _of(dict, header.get("constants", {}))
+            self.constants = {name: _of(str, value) for name, value in constants.items()}
+            self.select = header.get("select")
+            if self.select not in (None, "first", "uniform"):
+                raise ValueError("its way to select plans is unknown")
+            self.header: dict[str, Any] = header
+
+    def records(self) -> Iterator[Record]:
+        with self._reading() as file:
+            file.readline(LONGEST_LINE)
+            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b"")):
+                self._line_number = number + 2
+                try:
+                    entry = json.loads(line)
+                except ValueError:
+                    if line.endswith(b"\n") or len(line) == LONGEST_LINE:
+                        raise
+                    break
+                if entry == {"end": True}:
+                    if file.read(LONGEST_LINE).strip():
+                        raise ValueError("more follows its end mark")
+                    return
+                if entry["cycle"] != number:
+                    raise ValueError(f"cycle {number} is missing")
+                yield _record(number, entry)
+        self.cut_short = True
+
+    def replay(self, model: Model, source: Source | None = None) -> Iterator[Cycle]:
+        """The start and the cycles, exactly as they were. No skill or policy is called."""
+        if fingerprint(model) != self.program:
+            raise refusal(
+                f"{self.path} is the log of a different program",
+                "replay it on the program as it was then, compiled by the same version of lisac",
+            )
+        follower = Follower(Narrator(Interpreter(model), live=bool(self.real)), source)
+        return (self._follow(follower, record) for record in self.records())
+
+    def _follow(self, follower: Follower, record: Record) -> Cycle:
+        outcomes = iter(record.outcomes)
+        misfit = f"{self.path} is damaged: cycle {record.number} does not fit the program"
+
+        def resolve(point: Point, situation: Situation) -> int:
+            outcome, statement = next(outcomes, -1), point.statement
+            is_real = statement.subject in self.real
+            if outcome in (range(len(statement.outcomes)) if is_real else point.chances(situation)):
+                return outcome
+            raise refusal(misfit)
+
+        cycle = follower.follow(resolve)
+        if next(outcomes, None) is not None:
+            raise refusal(misfit)
+        cycle.decisions, cycle.incidents = list(record.decisions), list(record.incidents)
+        return cycle
+
+    @contextmanager
+    def _reading(self) -> Iterator[BinaryIO]:
+        try:
+            with self.path.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise refusal(f"cannot read {self.path}: {error.strerror}") from error
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+            reason = error if type(error) is ValueError else "it is not a record of a run"
+            title = f"{self.path} is not a usable log: at line {self._line_number}, {reason}"
+            raise refusal(title, "give a file that `lisac run --log` wrote") from error
+
+
+def _require_replaceable(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        if path.stat().st_size:
+            with path.open("rb") as file:
+                if file.read(len(_OPENING)) != _OPENING:
+                    title = f"{path} exists and is not a log, so it is not overwritten"
+                    raise refusal(title, "give the log a new name, such as run.jsonl")
+
+
+def _record(number: int, entry: Any) -> Record:
+    decisions = tuple(
+        Decision(
+            _of(str, each["subject"]),
+            tuple(_of(str, name) for name in each["candidates"]),
+            _of(str, each["chosen"]),
+            {name: float(value) for name, value in _of(dict, each["values"]).items()},
+            tuple(_of(str, note) for note in each["notes"]),
+        )
+        for each in entry.get("decisions", ())
+    )
+    incidents = tuple(
+        Incident(each["kind"], _of(str, each["subject"]), _of(str, each["message"]))
+        for each in entry.get("incidents", ())
+    )
+    if any(incident.kind not in get_args(IncidentKind) for incident in incidents):
+        raise ValueError("an incident is of an unknown kind")
+    return Record(number, tuple(_of(int, each) for each in entry["outcomes"]), decisions, incidents)
+
+
+def _of(kind: type, value: Any) -> Any:
+    if type(value) is not kind:
+        raise TypeError
+    return value

@@ -1,0 +1,121 @@
+"""Runs users' functions away from the cycle, on daemon threads that can never hold up the exit."""
+
+import asyncio
+import inspect
+import time
+from collections.abc import Awaitable, Callable
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from typing import Any
+
+
+class Call:
+    """One execution of a skill. Nothing else shares its result, so none can be mistaken for it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.began = time.monotonic()
+        self.cancelled = Event()
+        self.done = Event()
+        self.result: object = None
+        self.error: BaseException | None = None
+        self.task: asyncio.Task[Any] | None = None
+
+
+class Workers:
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._unfinished: set[Call] = set()
+        self._jobs: SimpleQueue[Callable[[], None] | None] | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop_lock = Lock()
+
+    def start(self, call: Call, function: Callable[[], object], blocking: bool) -> bool:
+        """Plain functions take turns on one thread, and are waited for: False if in vain."""
+        returned = Event()
+
+        def job() -> None:
+            self._execute(call, function)
+            returned.set()
+
+        self._unfinished.add(call)
+        if blocking:
+            Thread(target=job, name=f"lisac {call.name}", daemon=True).start()
+            return True
+        if self._jobs is None:
+            self._jobs = SimpleQueue()
+            Thread(target=_serve, args=[self._jobs], name="lisac skills", daemon=True).start()
+        self._jobs.put(job)
+        try:
+            return returned.wait(self._patience)
+        finally:
+            if not returned.is_set():
+                self._retire_thread()
+
+    def cancel(self, call: Call) -> None:
+        if call.cancelled.is_set():
+            return  # A second cancellation would interrupt a coroutine's clean-up.
+        call.cancelled.set()
+        if self._loop and call.task:
+            self._loop.call_soon_threadsafe(call.task.cancel)
+
+    def settle(self) -> list[Call]:
+        """Cancel all that is under way and give it time to stop. Returns what has not."""
+        calls = self._unfinished.copy()
+        for call in calls:
+            self.cancel(call)
+        deadline = time.monotonic() + self._patience
+        return [call for call in calls if not call.done.wait(deadline - time.monotonic())]
+
+    def close(self) -> None:
+        self._retire_thread()
+        if loop := self._loop:
+            self._loop = None
+            loop.call_soon_threadsafe(loop.stop)
+
+    def _retire_thread(self) -> None:
+        if self._jobs:
+            self._jobs.put(None)
+            self._jobs = None
+
+    def _execute(self, call: Call, function: Callable[[], object]) -> None:
+        try:
+            result = function()
+            if inspect.isawaitable(result):
+                asyncio.run_coroutine_threadsafe(self._await(call, result), self._event_loop())
+                return
+            call.result = result
+        except BaseException as error:  # Even sys.exit() in a skill is only that skill's failure.
+            call.error = error
+        self._finish(call)
+
+    async def _await(self, call: Call, awaitable: Awaitable[object]) -> None:
+        call.task = asyncio.current_task()
+        if call.cancelled.is_set() and call.task:
+            call.task.cancel()
+        try:
+            call.result = await awaitable
+        except BaseException as error:
+            call.error = error
+        self._finish(call)
+
+    def _finish(self, call: Call) -> None:
+        self._unfinished.discard(call)
+        call.done.set()
+
+    def _event_loop(self) -> asyncio.AbstractEventLoop:
+        with self._loop_lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                Thread(target=_spin, args=[self._loop], name="lisac asyncio", daemon=True).start()
+            return self._loop
+
+
+def _serve(jobs: SimpleQueue[Callable[[], None] | None]) -> None:
+    while job := jobs.get():
+        job()
+
+
+def _spin(loop: asyncio.AbstractEventLoop) -> None:
+    loop.run_forever()
+    loop.close()
