@@ -114,22 +114,27 @@ class ActionExpectation:
     def __init__(self, interpreter: Interpreter, draw: Draw) -> None:
         self._slice = _Slice(interpreter, draw)
         self._longest = interval(draw.clock, self._slice.widest)[1]
-        self._cases: list[Case] = []
+        self._inputs: tuple[int, ...] = ()
+        self._possible = lru_cache(SITUATIONS_KEPT)(self._outcomes)
         self.lasted = 0
 
     def begin(self, state: State) -> None:
-        self._cases = self._slice.cases(self._slice.ranges(self._slice.inputs(state), {}))
-        self.lasted = 0
+        """An action keeps the case that applies in its first cycle."""
+        self._inputs, self.lasted = self._slice.inputs(state), 0
 
     def allows(self, outcome: int) -> bool:
-        return outcome in self._slice.outcomes(self._cases, (self.lasted, self.lasted))
+        return outcome in self._possible(self._inputs, self.lasted, self.lasted)
 
     def allows_later(self, outcome: int) -> bool:
-        later = self._slice.outcomes(self._cases, (self.lasted + 1, self._longest))
+        later = self._possible(self._inputs, self.lasted + 1, self._longest)
         return outcome in later and self.allows(RUNNING)
 
     def ever_allows(self, outcome: int) -> bool:
-        return outcome in self._slice.outcomes(self._cases, (0, self._longest))
+        return outcome in self._possible(self._inputs, 0, self._longest)
+
+    def _outcomes(self, inputs: tuple[int, ...], first: int, last: int) -> set[int]:
+        cases = self._slice.cases(self._slice.ranges(inputs, {}))
+        return self._slice.outcomes(cases, (first, last))
 
 
 def hidden_variables(interpreter: Interpreter, real: Collection[str]) -> Iterator[str]:

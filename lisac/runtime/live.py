@@ -20,7 +20,7 @@ class Live:
 
     def __init__(self, narrator: Narrator, skills: Skills, report: Callable[[Incident], None]):
         self.narrator, self.report, self.patience = narrator, report, skills.patience
-        self.workers = Workers(skills.patience)
+        self.workers = Workers(skills.patience, skills.inline)
         self._finalisers = skills.finalisers
         self._percepts: list[_Percept] = []
         self._actions: dict[str, _Action] = {}
@@ -50,17 +50,21 @@ class Live:
                 percept.judge(cycle.before)
             for running in self._actions.values():
                 running.judge()
+        signals = self.narrator.interpreter.block(cycle.number).signals
+        beginning = []
+        for position in cycle.transition[2]:
+            if action := self._actions.get(signals[position].subject):
+                action.stop()
+                if signals[position].kind == "begun":
+                    beginning.append(action)
         # All that ends is cancelled before anything begins, as they may share hardware.
-        for kind in ("ended", "cancelled", "begun"):
-            for subject in cycle.subjects(kind):
-                if action := self._actions.get(subject.name):
-                    action.stop()
-                    if kind == "begun":
-                        action.begin(cycle.state)
+        for action in beginning:
+            action.begin(cycle.state)
 
     def close(self) -> None:
         try:
-            self._settle()
+            for call in self.workers.settle():
+                self._abandon(call)
         finally:
             for finaliser in reversed(self._finalisers):
                 call = Call("a shutdown function")
@@ -72,10 +76,6 @@ class Live:
                         Incident("failed", "", f"{call.name} raised {describe(call.error)}")
                     )
             self.workers.close()
-
-    def _settle(self) -> None:
-        for call in self.workers.settle():
-            self._abandon(call)
 
     def _abandon(self, call: Call) -> None:
         message = f"{call.name} did not stop within {self.patience:g} s, and is left behind"

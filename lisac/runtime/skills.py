@@ -39,10 +39,11 @@ class Skills:
     A sentence may hold placeholders, as in "Open door <door>", which become keyword arguments. A
     function may also take `cancelled`, a `threading.Event`, and `view`, the beliefs and counters.
     `patience` is how many seconds the agent waits for a plain function, and for skills to stop.
+    `inline` calls plain functions on the agent's own thread: faster, but one that hangs hangs it.
     """
 
-    def __init__(self, patience: float = 1.0) -> None:
-        self.patience = patience
+    def __init__(self, patience: float = 1.0, inline: bool = False) -> None:
+        self.patience, self.inline = patience, inline
         self.declared: list[Skill] = []
         self.finalisers: list[Callable[[], object]] = []
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
-from typing import Any
+from typing import Any, TypeAlias
 
 
 class Call:
@@ -22,35 +22,30 @@ class Call:
         self.task: asyncio.Task[Any] | None = None
 
 
+_Job: TypeAlias = tuple[Call, Callable[[], object], Callable[[], None]]
+
+
 class Workers:
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, patience: float, inline: bool) -> None:
+        self._patience, self._inline = patience, inline
         self._unfinished: set[Call] = set()
-        self._jobs: SimpleQueue[Callable[[], None] | None] | None = None
+        self._jobs: SimpleQueue[_Job | None] | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
         self._loop_lock = Lock()
 
     def start(self, call: Call, function: Callable[[], object], blocking: bool) -> bool:
         """Plain functions take turns on one thread, and are waited for: False if in vain."""
-        returned = Event()
-
-        def job() -> None:
-            self._execute(call, function)
-            returned.set()
-
         self._unfinished.add(call)
         if blocking:
-            Thread(target=job, name=f"lisac {call.name}", daemon=True).start()
-            return True
-        if self._jobs is None:
-            self._jobs = SimpleQueue()
-            Thread(target=_serve, args=[self._jobs], name="lisac skills", daemon=True).start()
-        self._jobs.put(job)
-        try:
-            return returned.wait(self._patience)
-        finally:
-            if not returned.is_set():
-                self._retire_thread()
+            name = f"lisac {call.name}"
+            Thread(target=self._execute, args=[call, function], name=name, daemon=True).start()
+        elif self._inline:
+            self._execute(call, function)
+            if isinstance(call.error, KeyboardInterrupt):
+                raise call.error
+        else:
+            return self._hand_over(call, function)
+        return True
 
     def cancel(self, call: Call) -> None:
         if call.cancelled.is_set():
@@ -72,6 +67,26 @@ class Workers:
         if loop := self._loop:
             self._loop = None
             loop.call_soon_threadsafe(loop.stop)
+
+    def _hand_over(self, call: Call, function: Callable[[], object]) -> bool:
+        if self._jobs is None:
+            self._jobs = SimpleQueue()
+            Thread(target=self._serve, args=[self._jobs], name="lisac skills", daemon=True).start()
+        busy, returned = Lock(), False
+        busy.acquire()
+        self._jobs.put((call, function, busy.release))
+        try:
+            returned = busy.acquire(timeout=self._patience)
+        finally:
+            if not returned:
+                self._retire_thread()
+        return returned
+
+    def _serve(self, jobs: SimpleQueue[_Job | None]) -> None:
+        while job := jobs.get():
+            call, function, release = job
+            self._execute(call, function)
+            release()
 
     def _retire_thread(self) -> None:
         if self._jobs:
@@ -109,11 +124,6 @@ class Workers:
                 self._loop = asyncio.new_event_loop()
                 Thread(target=_spin, args=[self._loop], name="lisac asyncio", daemon=True).start()
             return self._loop
-
-
-def _serve(jobs: SimpleQueue[Callable[[], None] | None]) -> None:
-    while job := jobs.get():
-        job()
 
 
 def _spin(loop: asyncio.AbstractEventLoop) -> None:

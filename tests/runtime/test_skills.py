@@ -165,6 +165,16 @@ def test_a_plain_function_that_hangs_holds_up_neither_the_cycle_nor_other_skills
     release.set()
 
 
+@pytest.mark.parametrize("inline", [False, True])
+def test_plain_functions_share_one_thread(inline):
+    skills, threads = Skills(30, inline), set()
+    skills.percept("Alarm")(lambda: threads.add(threading.current_thread()) or False)
+    skills.action("Dock")(lambda: threads.add(threading.current_thread()) or "Docked")
+    with Agent(compiled(INTERRUPTIONS["stopped"]), skills=skills) as agent:
+        assert "Safe" in agent.run(3).beliefs
+    assert [thread is threading.current_thread() for thread in threads] == [inline]
+
+
 def test_a_slow_percept_is_never_called_twice_at_once():
     release, calls, skills = threading.Event(), [], Skills(patience=0.01)
     skills.percept("Alarm", blocking=True)(lambda: calls.append(1) or release.wait())
