@@ -2,7 +2,7 @@
 
 FILE_BYTES = 4_000_000
 SENTENCE_LENGTH = 1_000
-NESTING = 100
+NESTING = 80
 """Operators within operators, and blocks within blocks once procedures are expanded."""
 INDEX_NESTING = 10
 NUMBER_DIGITS = 400

@@ -15,6 +15,8 @@ class Token(NamedTuple):
     start: int
     end: int
     value: object = None
+    depth: int = 0
+    """That of the indices in a sentence."""
 
 
 class Frame(NamedTuple):
@@ -61,7 +63,7 @@ class Machine:
             self._reduce(self._productions[~action], token)
             if token.kind == END and self.stack[-1].state == self._final:
                 return
-        self.stack.append(Frame(action, token.value, token.start, 0))
+        self.stack.append(Frame(action, token.value, token.start, token.depth))
         self.last = token
         if len(self.stack) > _STACK:
             raise too_deep(Span(self._source, token.start, token.end))

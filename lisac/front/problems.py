@@ -45,12 +45,15 @@ class Problems:
         return Skip()
 
     def unknown(self, title: str, span: Span, name: str, known: Iterable[str], hint: str) -> Skip:
-        """An undeclared name, unless its declaration may be in text that had an error."""
-        spelt = {word for word in words(name) if not word.isdigit()}
-        if self._muted or span in self.found or (self._lost and spelt <= self._lost):
+        if self.excuses(name, span):
             return Skip()
         meant = closest(name, known)
         return self.report(title, span, f"did you mean {meant}?" if meant else hint)
+
+    def excuses(self, name: str, span: Span) -> bool:
+        """Whether an unknown name is no news: its declaration may be in text that had an error."""
+        spelt = {word for word in words(name) if not word.isdigit()}
+        return self._muted or span in self.found or bool(self._lost and spelt <= self._lost)
 
     def lose(self, span: Span) -> None:
         """Whatever this text declares is missing."""

@@ -131,7 +131,9 @@ class Quantities:
         if sum_ != 1:
             title = f"these probabilities add up to {shown(sum_)}, not 1"
             hint = remedy.format(shown(1 - sum_)) if sum_ < 1 else f"take {shown(sum_ - 1)} off"
-            raise self._problems.report(title, span, f"{hint}; a third is written 1/3")
+            if abs(1 - sum_) <= Fraction(1, 100):
+                hint += "; or write fractions, such as 1/3, in place of rounded decimals"
+            raise self._problems.report(title, span, hint)
         for weight in weights:
             if weight.value == 0:
                 self._constants.fold(weight.quantity)

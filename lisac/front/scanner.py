@@ -7,7 +7,7 @@ from typing import Any
 
 from lisac.diagnostics import Source, Span, refusal
 from lisac.front import limits, syntax
-from lisac.front.machine import Machine, Token
+from lisac.front.machine import Frame, Machine, Token
 from lisac.front.sections import FOR_EACH, PLAN_START, heading_at
 from lisac.front.spelling import plain
 from lisac.front.syntax_errors import unexpected
@@ -27,6 +27,7 @@ _SYNONYMS = {
     "≤": "<=", "≥": ">=", "≠": "!=", "=\u0338": "!=", "==": "=",
 }  # fmt: skip
 _FUNCTIONS = frozenset({"any", "all", "count", "sum", "abs", "min", "max", "mod"})
+_OPENER = re.compile(r"(?:if|whenever) +[\^~#@(+-]", re.I)
 _CALL = re.compile(r"\s*\(")
 _FORMULAS = ("properties", "forecasts")
 _CONTINUATIONS = frozenset(
@@ -44,7 +45,11 @@ _BARE_TEXT = {
     "RESOURCE": re.compile(rf"(?:(?!\b(?:priority|if|whenever)\b)(?:{_BARE}))*+", re.I),
 }
 # In a percept's list only an item that has no brackets and no comparison is a bare sentence.
-_ITEM = re.compile(rf"(?!(?:true|false)\s*[,\]])(?:{_BARE}|[\n.]|<[^<>\[\]]*>)++[,\]]", re.I)
+_ITEM = re.compile(
+    rf"(?!(?:true|false)\s*[,\]]|(?:not\s+)?(?:{'|'.join(_FUNCTIONS)})\s*\()"
+    rf"(?:{_BARE}|[\n.]|<[^<>\[\]]*>)++[,\]]",
+    re.I,
+)
 _PHRASES = {
     "_FOR_EACH": re.compile(FOR_EACH, re.I),
     # "When ready." is a sentence.
@@ -73,9 +78,9 @@ class Scanner:
     def entry(self, section: str) -> Any:
         """Read one entry of this section, from `position` on."""
         self._section, self._indices = section, 0
-        return self._run(section, self._entry_token)
+        return self._run(section, self._entry_token).value
 
-    def _run(self, start: str, next_token: Callable[[Machine], Token]) -> Any:
+    def _run(self, start: str, next_token: Callable[[Machine], Token]) -> Frame:
         machine = Machine(self.source, start)
         while True:
             token = next_token(machine)
@@ -83,7 +88,7 @@ class Scanner:
                 raise unexpected(self.source, self.text, start, machine, token)
             machine.feed(token)
             if token.kind == END:
-                return machine.stack[-1].value
+                return machine.stack[-1]
             self.position = max(self.position, token.end)
 
     def _entry_token(self, machine: Machine) -> Token:
@@ -102,7 +107,9 @@ class Scanner:
             return Token(END, start, start)
         if last.kind != "_BREAK" and machine.accepts("_BREAK"):
             return Token("_BREAK", last.end, last.end)
-        return Token(END, start, start) if at_end else self._token(machine)
+        if at_end or (_OPENER.match(self.text, start) and not machine.accepts(literal("if"))):
+            return Token(END, start, start)
+        return self._token(machine)
 
     def _index_token(self, machine: Machine) -> Token:
         start = self.skip_space()
@@ -132,29 +139,30 @@ class Scanner:
         text, start = self.text, self.position
         if text.startswith("[", start) and machine.accepts("SENTENCE"):
             self.position += 1
-            sentence = self._sentence(_IN_BRACKETS)
+            token = self._sentence("SENTENCE", _IN_BRACKETS)
             if not text.startswith("]", self.position):
                 span = Span(self.source, start, start + 1)
                 raise refusal("this `[` is never closed", "end the sentence with `]`", span)
-            return Token("SENTENCE", start, self.position + 1, sentence)
+            return token._replace(start=start, end=self.position + 1)
         candidates = machine.candidates
         for kind, pattern in _BARE_TEXT.items():
             if kind in candidates and _BARE_START.match(text, start) and machine.accepts(kind):
                 if machine.accepts(literal("true")) and not _ITEM.match(text, start):
                     return None
-                sentence = self._sentence(pattern)
-                return Token(kind, start, sentence.span.end, sentence)
+                return self._sentence(kind, pattern)
         return None
 
-    def _sentence(self, pattern: re.Pattern[str]) -> syntax.Sentence:
-        start = self.position
+    def _sentence(self, kind: str, pattern: re.Pattern[str]) -> Token:
+        start, depth = self.position, 0
         parts: list[str | syntax.Numeric] = []
         while True:
             begin, self.position = self.position, _end(pattern, self.text, self.position)
             parts.append(self.text[begin : self.position])
             if not _INDEX_START.match(self.text, self.position):
                 break
-            parts.append(self._index())
+            index = self._index()
+            parts.append(index.value)
+            depth = max(depth, index.depth)
         written = self.text[start : self.position].rstrip()
         span = Span(self.source, start, start + len(written))
         if not written.strip(" \n."):
@@ -166,16 +174,16 @@ class Scanner:
             raise refusal(title, "shorten it, or close its bracket", span)
         if "" in parts[1:-1]:
             raise refusal("two indices touch here", "put a space between them", span)
-        return syntax.Sentence(span, tuple(parts))
+        return Token(kind, start, span.end, syntax.Sentence(span, tuple(parts)), depth)
 
-    def _index(self) -> syntax.Numeric:
+    def _index(self) -> Frame:
         self._indices += 1
         if self._indices > limits.INDEX_NESTING:
             title = f"indices are nested more deeply than the limit of {limits.INDEX_NESTING}"
             span = Span(self.source, self.position, self.position + 1)
             raise refusal(title, "keep the inner index in a counter", span)
         self.position += 1
-        index: syntax.Numeric = self._run("index", self._index_token)
+        index = self._run("index", self._index_token)
         self._indices -= 1
         return index
 

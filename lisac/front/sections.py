@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lisac.ir.sentences import closest
 
-FOR_EACH = r"for\s+each\b(?=\s+\S+\s+in\b[^\n{]*\.\.)"
+FOR_EACH = r"for\s+each\b(?=\s+\S+\s+in\b[^\n{]*?\.\.)"
 _PLAN = rf"(?:if|whenever|to|priority|uses)\b|@|{FOR_EACH}"
 PLAN_START = re.compile(_PLAN, re.I)
 STEP = r"[\[+-]|wait\b|#\s*\[[^\n]*:="

@@ -121,14 +121,16 @@ class Symbols:
 
     def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
         name, hint = space.name(sentence), space.remedy
-        known = {symbol.sentence: symbol for symbol in space}
+        if self._problems.excuses(name, span):
+            return Skip()
+        known = [symbol.sentence for symbol in space]
         for other in (self.beliefs, self.counters, self.actions, self.plans):
             if other.get(sentence):
                 hint = f"did you mean the {other.noun} {other.name(sentence)}?"
-        if sentence != shape(sentence) and "<" in span.text:
+        if "<" in span.text:
             members = [space.name(member) for member in known if shape(member) == shape(sentence)]
             if members:
-                known = {}
+                known = []
                 hint = f"the family goes from {members[0]} to {members[-1]}: keep the index "
                 hint += "within it, with `where` or a condition such as `d < n and ...`"
         title = f"there is no {space.noun} {name}"
@@ -140,7 +142,8 @@ class Symbols:
         verb = role.removesuffix("s")
         if scope.reader == "constant":
             title = f"this must be known before the program runs, but {symbol.name} can change"
-            raise self._problems.report(title, span, "use numbers, constants and indices here")
+            hint = "use constants here; to cover each value, write `For each` and test it"
+            raise self._problems.report(title, span, hint)
         if symbol.hidden and scope.reader == "agent":
             title = f"the agent cannot {verb} {symbol.name}, which belongs to the WORLD"
             hint = {

@@ -38,7 +38,10 @@ def unexpected(
 ) -> LisaError:
     last = machine.last
     span = Span(source, token.start, token.end)
-    over = token.kind == END or (bool(last.kind) and "\n" in text[last.end : token.start])
+    next_line = "\n" in text[last.end : token.start] if last.kind else False
+    next_entry = next_line and re.compile(FORMS[section].start, re.I | re.M).match(
+        text, token.start
+    )
     if comma := _decimal_comma(text, token):
         hint = f"write {comma[0].replace(',', '.')}"
         return refusal("a decimal has a point, not a comma", hint, Span(source, *comma.span()))
@@ -56,7 +59,7 @@ def unexpected(
         return refusal("this step is in no plan", hint, span)
     wanted = _wanted(machine) if last.kind else FORMS[section].noun
     hint = _hint(section, machine, span.text.lower())
-    if over and not machine.accepts(END) and last.kind != "_BREAK":
+    if (token.kind == END or next_entry) and last.kind not in ("", "_BREAK"):
         return refusal(f"expected {wanted} after this", hint, Span(source, last.start, last.end))
     return refusal(f"expected {wanted}, but found {_found(span)}", hint, span)
 
@@ -114,6 +117,8 @@ def _hint(section: str, machine: Machine, found: str) -> str:
     if accepts("while") or (accepts("+^") and accepts("not")):
         return "a trigger is one belief: put the rest after `while`, or write `Whenever ... then`"
     if accepts("!=") and machine.last.kind == "NAME":
+        if machine.stack[-1].value.text in ("p", "pmin", "pmax", "r", "f", "g", "x"):
+            return "PCTL's operators start with a capital: P, Pmax, R, X, F, G, U"
         return "a belief is written ^[Door open], and a counter #[Tries]"
     if accepts("with") and not accepts("+"):
         return "a mode's name is one word, as in {Idle, Safe_hold}"

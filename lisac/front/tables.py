@@ -58,7 +58,7 @@ def tables() -> Tables:
         actions, productions, starts, ends = json.loads(path.read_bytes())
         return Tables(actions, [Production(*fields) for fields in productions], starts, ends)
     built = _build()
-    with suppress(LisaError):
+    with suppress(LisaError, OSError):
         write_files({path: json.dumps(built, separators=(",", ":"))})
     return built
 

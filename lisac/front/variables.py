@@ -2,7 +2,7 @@
 
 from lisac.front import syntax
 from lisac.front.constants import Constants
-from lisac.front.problems import Problems
+from lisac.front.problems import Problems, Skip
 from lisac.front.spelling import variable
 from lisac.front.symbols import Symbol, Symbols
 
@@ -26,6 +26,8 @@ class Variables:
         for symbol in self.fitting(node):
             self._symbols.mention(node.span, symbol.name, "reads")
             return symbol
+        if self._problems.excuses(node.text, node.span):
+            raise Skip
         plans = list(map(variable, self._symbols.plan_numbers))
         title = f"there is no variable or constant `{node.text}`"
         hint = "a variable is a belief's or a counter's sentence in lower case, with _ for spaces"

@@ -44,5 +44,5 @@ def closest(text: str, candidates: Iterable[str]) -> str | None:
     from difflib import get_close_matches  # Only a faulty program pays for the import.
 
     spellings = {key(candidate)[:80]: candidate for candidate in islice(candidates, _CANDIDATES)}
-    matches = get_close_matches(key(text)[:80], spellings, n=1, cutoff=0.7)
+    matches = get_close_matches(key(text)[:80], spellings, n=1, cutoff=0.66)
     return spellings[matches[0]] if matches else None
