@@ -3,6 +3,8 @@
 It starts from the checked program and shares nothing with the lowering, the engines or the solvers.
 """
 
+from lisac.front.checker import check_program
+from lisac.front.reading import source_from_text
 from tests.reference.enumerator import enumerate_program
 from tests.reference.graph import TooLarge
 from tests.reference.model_type import model_type
@@ -20,3 +22,7 @@ def expected(program, select=None, limit=None):
         return None
     is_mdp = model_type(program, select) == "mdp"
     return {each.name: solver.answer(each.formula, is_mdp) for each in program.properties}
+
+
+def checked(text):
+    return check_program(source_from_text(text, "test.lisa"))

@@ -179,7 +179,7 @@ class Cycle:
         }
 
     def advance(self, places, now, actions, earned):
-        """Stage 5: the new places and the cancelled actions. Adds the steps' rewards to `earned`."""
+        """The new places and the cancelled actions. Adds the steps' rewards to `earned`."""
         under_way = self.under_way(places)
         stopped = {step.effect.plan for step in under_way.values() if isinstance(step.effect, Stop)}
         advanced, given_up, awaited = dict(places), set(), set()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from tests.reference.random_conditions import Dice, Scope, Thing, members
-from tests.reference.random_plans import PlanWriter, reward
+from tests.reference.random_plans import THEMES, PlanWriter, reward
 from tests.reference.random_properties import PropertyWriter
 
 CONSTANTS = """CONSTANTS
@@ -22,7 +22,7 @@ SPLITS = (
     ("1", "0"),
     ("1/3", "1/2", "1/6"),
 )
-DELAYS = ("1,0", "1,0", "1,0", "2,0", "2,1", "3,1", "size,0")
+PERCEPT_DELAYS = ("1,0", "1,0", "1,0", "1,0", "2,0", "2,1", "3,1")
 
 
 def random_program(seed, written_out=False, bad_indices=False):
@@ -38,8 +38,8 @@ def random_program(seed, written_out=False, bad_indices=False):
 class ProgramWriter:
     def __init__(self, dice, bad_indices):
         self.dice, self.bad_indices = dice, bad_indices
-        self.sections = defaultdict(list)
-        self.things, self.actions = [], {}
+        self.theme, self.sections = dice.choice(THEMES), defaultdict(list)
+        self.things, self.actions, self.used = [], {}, set()
         self.has_world, self.has_families = dice.chance(0.2), dice.chance(0.35)
 
     def text(self):
@@ -47,14 +47,17 @@ class ProgramWriter:
         self.declare_things()
         self.declare_actions()
         self.declare_rules()
-        plans = self.declare_plans()
+        self.declare_plans()
         body = self.part(hidden=False)
         if self.has_world:
             body = f"WORLD\n{self.part(hidden=True)}\n\nAGENT\n{body}"
         rewards = {"cycles", *re.findall(r"(energy|risk):", body)}
-        if re.search(r" \{(price|[\d.]+)( per cycle)?\}", body):
+        if re.search(r" \{(price|\d|0\.5)( per cycle)?\}", body):
             rewards.add("reward")
-        properties = PropertyWriter(self.scope(), sorted(rewards), plans).properties()
+        plans = sum(len(members(name)) for name in self.plan_names)
+        properties = PropertyWriter(
+            self.scope(), self.lively(), sorted(rewards), plans
+        ).properties()
         return "\n".join([CONSTANTS, "", body, "", "PROPERTIES", *properties, ""])
 
     def part(self, hidden):
@@ -80,7 +83,7 @@ class ProgramWriter:
             things.append(Thing("^[Upset]", "percept", hidden=True))
             hidden = dice.pick(Thing("^[Faulty]", "note"), Thing("#[Wear]", "counter"))
             things.append(replace(hidden, hidden=True))
-        elif dice.chance(0.25):
+        elif dice.chance(0.45):
             things.append(Thing("^[Fog]", "percept"))
         things.append(Thing(f"^[Seen{self.family(0.5)}]", "note"))
         if dice.chance(0.4):
@@ -99,7 +102,9 @@ class ProgramWriter:
 
     def name_actions(self):
         dice = self.dice
-        for action in ("Move" + self.family(0.25), "Scan", "Lift")[: dice.pick(1, 1, 2, 2, 3)]:
+        for action in ("Move" + self.family(0.25), "Scan", "Lift")[
+            : dice.choice(self.theme.actions)
+        ]:
             cases = [dice.choice(SPLITS) for _ in range(dice.pick(0, 1, 1, 1, 1, 2, 2, 3))]
             feedbacks = [f"{action} done", dice.pick("Failed", f"{action} failed"), "Jammed"]
             self.actions[action] = [list(zip(feedbacks, case, strict=False)) for case in cases]
@@ -110,10 +115,11 @@ class ProgramWriter:
     def name_plans(self):
         dice = self.dice
         names = (f"@[Tour{self.family(0.3)}]", "@[Guard]", "@[Rest]", "@[Report]")
-        self.plan_names = [dice.maybe(0.8, name) for name in names[: dice.pick(1, 2, 2, 3, 3, 4)]]
+        names = names[: dice.choice(self.theme.plans)]
+        self.plan_names = [dice.maybe(self.theme.named, name) for name in names]
         self.things += [Thing(name, "plan") for name in self.plan_names if name]
-        self.procedures = ["Prepare", "Routine"][: dice.pick(0, 0, 0, 0, 1, 2)]
-        self.watched = [name for name in self.procedures if dice.chance(0.4)]
+        self.procedures = ["Prepare", "Routine"][: dice.choice(self.theme.procedures)]
+        self.watched = [name for name in self.procedures if dice.chance(0.5)]
         self.things += [Thing(f"doing [{name}]", "action") for name in self.watched]
 
     def declare_things(self):
@@ -126,7 +132,7 @@ class ProgramWriter:
                 self.add("PERCEPTION PROCESS", self.percept(sentence), thing.hidden)
             elif thing.kind == "counter":
                 self.add("COUNTERS", f"{sentence}. {{{self.counter(thing)}}}", thing.hidden)
-            if dice.chance({"percept": 0.15, "note": 0.3}.get(thing.kind, 0)):
+            if dice.chance({"percept": 0.1, "note": 0.3}.get(thing.kind, 0)):
                 entry = f"{sentence}.{dice.maybe(0.25, ' {0.3}')}"
                 self.add("INITIAL BELIEFS AND GOALS", entry, thing.hidden)
 
@@ -141,7 +147,7 @@ class ProgramWriter:
 
     def percept(self, sentence):
         dice = self.dice
-        if dice.chance(0.12):
+        if dice.chance(0.3 if sentence == "Fog" else 0.04):
             return f"{sentence}.{reward(dice, 0.3, per_cycle=False)}"
         scope = self.scope(lambda thing: thing.text[2:-1] != sentence, within=sentence)
         annotations = [self.percept_annotation(scope) for _ in range(dice.pick(1, 1, 1, 1, 2, 3))]
@@ -151,11 +157,11 @@ class ProgramWriter:
         dice = self.dice
         belief = scope.mention(dice.choice(scope.of_kind("percept", "note", "defined")))
         items = [f"~{belief[2:-1]}", scope.condition(1) + " or " + belief]
-        if dice.chance(0.15):
+        if dice.chance(0.1):
             items[0] = belief[2:-1]
-        conditions = ", ".join(item for item in items if dice.chance(0.2))
-        probabilities = [*PROBABILITIES, "1"], [*PROBABILITIES, "1", "0"]
-        on, off = (f"[{dice.choice(each)},{dice.choice(DELAYS)}]" for each in probabilities)
+        conditions = ", ".join(item for item in items if dice.chance(0.15))
+        probabilities = [*2 * PROBABILITIES, "1"], [*2 * PROBABILITIES, "1", "1", "0"]
+        on, off = (f"[{dice.choice(each)},{dice.choice(PERCEPT_DELAYS)}]" for each in probabilities)
         return f"{{[{conditions}],{on}{dice.maybe(0.6, ',' + off)}}}"
 
     def cases(self, annotations, sentence):
@@ -167,13 +173,12 @@ class ProgramWriter:
 
     def declare_actions(self):
         for action, cases in self.actions.items():
-            annotations = [
-                "{"
-                + ", ".join(f"{name} [{p},{self.dice.choice(DELAYS)}]" for name, p in case)
-                + "}"
-                for case in cases
-            ]
+            annotations = [self.action_annotation(case) for case in cases]
             self.add("ACTIONS", f"{action}.{self.cases(annotations, action)}")
+
+    def action_annotation(self, case):
+        triples = [f"{name} [{p},{self.dice.choice(self.theme.delays)}]" for name, p in case]
+        return f"{{{', '.join(triples)}}}"
 
     def declare_rules(self):
         """A target reads only those before it, so there is no circle. The world's come last."""
@@ -181,16 +186,17 @@ class ProgramWriter:
         targets = self.scope().of_kind("note", "counter", "defined")
         dice.shuffle(targets)
         targets.sort(key=lambda target: target.hidden)
-        groups = [self.rules(target, targets[at + 1 :]) for at, target in enumerate(targets)]
-        for target, rules in list(zip(targets, groups, strict=True))[
-            :: 1 if dice.written_out else -1
-        ]:
+        groups = [
+            (target, self.rules(target, targets[at + 1 :])) for at, target in enumerate(targets)
+        ]
+        for target, rules in groups if dice.written_out else reversed(groups):
             for rule in rules:
                 self.add("REASONING", rule, target.hidden)
 
     def rules(self, target, later):
         dice, is_defined = self.dice, target.kind == "defined"
-        unreadable = [*later, target] if is_defined else later
+        # Members of a family that read one another would form a circle.
+        unreadable = [*later, target] if is_defined or target.is_family else later
         scope = self.scope(
             lambda thing: thing not in unreadable and thing.hidden <= target.hidden, target.text
         )
@@ -204,6 +210,9 @@ class ProgramWriter:
             f"then {scope.write(target)}."
             for _ in range(dice.pick(0, 0, 1, 1, 2, 3))
         ]
+        if target.is_family and dice.chance(0.4):
+            own = scope.test(target, target.text) if target.kind == "note" else f"{target.text} = 0"
+            rules.append(f"If {own} and {scope.atom()} then +{target.text}.")
         if target.kind == "note":
             # Only what something writes is a note, and each member of a family must be one.
             cause = scope.mention(dice.choice(causes))
@@ -211,16 +220,21 @@ class ProgramWriter:
         return rules
 
     def declare_plans(self):
-        """Returns how many plans there are."""
         dice, scope = self.dice, self.scope(lambda thing: not thing.hidden)
-        writer = PlanWriter(scope, list(self.actions))
+        writer = PlanWriter(scope, self.theme, list(self.actions), self.used)
         entries = [writer.procedure(name, name in self.watched) for name in self.procedures]
         if dice.chance(0.3):
             self.add("INITIAL ACTIONS", "\n".join(writer.block(scope, depth=1)))
-        contended, trigger = dice.chance(0.4), scope.of_kind("percept")[0]
+        trigger = scope.of_kind("percept")[0]
         for name in self.plan_names:
-            entries.append(writer.plan(name, None if dice.chance(0.25) else trigger, contended))
-            if dice.chance(0.55):
-                trigger = dice.choice(scope.of_kind("percept", "feedback", "defined", "note"))
+            entries.append(writer.plan(name, None if dice.chance(0.25) else trigger))
+            if dice.chance(self.theme.new_trigger):
+                likely = [thing for thing in self.lively() if not thing.hidden]
+                trigger = dice.choice(3 * likely + scope.of_kind("feedback", "defined", "note"))
         self.sections[False, "EXECUTABLE PLANS"] += filter(None, entries)
-        return sum(len(members(name)) for name in self.plan_names)
+
+    def lively(self):
+        """What is likely to come and go by chance, given the plans so far."""
+        names = {name for action in self.used for case in self.actions[action] for name, _ in case}
+        texts = {f"^[{name}]" for name in names - {"Jammed"}}
+        return [thing for thing in self.things if thing.kind == "percept" or thing.text in texts]

@@ -150,7 +150,7 @@ class Scope:
     def amount(self):
         dice = self.dice
         numbers = [thing for thing in self.things if thing.is_number]
-        if not numbers or dice.chance(0.5):
+        if not numbers or dice.chance(0.4):
             return dice.pick("0", "1", "1", "2", "size", "$d" if self.in_family else "1")
         text = self.mention(dice.choice(numbers), computed=True)
         return self.arithmetic(text) if dice.chance(0.7) else text
@@ -177,6 +177,6 @@ class Scope:
             return dice.pick("+", "+", "-") + text
         if thing.modes:
             return f"{text} := {dice.choice(thing.modes)}"
-        if dice.chance(0.25):
+        if dice.chance(0.3):
             return f"{text} := {self.amount()}"
         return dice.pick("+", "+", "-") + text + dice.maybe(0.3, f" by {self.amount()}")

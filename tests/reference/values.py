@@ -24,10 +24,11 @@ class Solver:
             return {"value": self.holds_at_start(formula)}
         plain = OPTIMA if is_mdp else {"value": min}
         asked = {"value": OPTIMA[formula.optimum]} if formula.optimum else plain
-        return {
-            key: number(self.average(self.measure(formula.measure, optimum, number))[0])
-            for key, optimum in asked.items()
-        }
+        result = {}
+        for key, optimum in asked.items():
+            (average,) = self.average(self.measure(formula.measure, optimum, number))
+            result[key] = number(average) if isfinite(average) else average
+        return result
 
     def holds_at_start(self, formula):
         match formula:
