@@ -95,12 +95,12 @@ def _excerpt(span: Span) -> list[str]:
     skipped = max(0, span.column - 1 - _EXCERPT_WIDTH // 2) if len(text) > _EXCERPT_WIDTH else 0
     text = text[skipped : skipped + _EXCERPT_WIDTH]
     start = span.column - 1 - skipped
-    carets = "^" * max(1, _width(text[start : start + span.end - span.start]))
+    carets = "^" * max(1, display_width(text[start : start + span.end - span.start]))
     gutter = " " * len(str(span.line))
-    return [f"  {span.line} | {text}", f"  {gutter} | {' ' * _width(text[:start])}{carets}"]
+    return [f"  {span.line} | {text}", f"  {gutter} | {' ' * display_width(text[:start])}{carets}"]
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     return sum(
         2 if unicodedata.east_asian_width(character) in "WF" else 1
         for character in text

@@ -45,13 +45,13 @@ Tree: TypeAlias = Leaf | Failure | Fork
 
 def cycle_tree(interpreter: Interpreter, state: State, given: Sequence[int] = ()) -> Tree:
     """What can follow `state`, once the cycle's first points have had the outcomes `given`."""
-    return _grow(interpreter.cycle, state, given)
+    return block_tree(interpreter.cycle, state, given)
 
 
 def initial_distribution(interpreter: Interpreter) -> dict[State, Fraction]:
     """Raises `Faulted` if the program can be in error in state 0."""
     distribution: dict[State, Fraction] = {}
-    for probability, leaf in leaves(_grow(interpreter.init, interpreter.blank, ())):
+    for probability, leaf in leaves(block_tree(interpreter.init, interpreter.blank, ())):
         if isinstance(leaf, Failure):
             raise Faulted(leaf.fault, list(leaf.outcomes))
         distribution[leaf.state] = distribution.get(leaf.state, 0) + probability
@@ -89,7 +89,7 @@ def first_leaf(
     return Leaf(after, block.rewards(earnings), tuple(outcomes)), forks
 
 
-def _grow(block: Block, state: State, given: Sequence[int]) -> Tree:
+def block_tree(block: Block, state: State, given: Sequence[int] = ()) -> Tree:
     leaf, forks = first_leaf(block, state, given)
     tree: Tree = leaf
     for position, chances in reversed(forks.items()):
@@ -99,7 +99,7 @@ def _grow(block: Block, state: State, given: Sequence[int]) -> Tree:
                 probability,
                 tree
                 if outcome == leaf.outcomes[position]
-                else _grow(block, state, (*leaf.outcomes[:position], outcome)),
+                else block_tree(block, state, (*leaf.outcomes[:position], outcome)),
             )
             for outcome, probability in chances.items()
         ]

@@ -1,0 +1,3 @@
+from lisac.cli.app import main
+
+main()

@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lisac.cli import options
+from lisac.cli.output import FAILED, UNDECIDED, print_json, print_table, progress, say
+from lisac.diagnostics import printable
+from lisac.solve.results import CheckReport, Result, Value
+
+_REASONS_SHOWN = 3
+
+
+def check(
+    file: options.File,
+    property: options.Properties = None,
+    const: options.Constants = None,
+    select: options.Select = None,
+    engine: Annotated[
+        Literal["native", "storm", "prism"] | None,
+        typer.Option(help="Who builds and solves the model.  [default: native]"),
+    ] = None,
+    prism: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="PRISM's program, if it is not on PATH.")
+    ] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Give fractions.")] = False,
+    max_states: options.MaxStates = None,
+    max_memory: options.MaxMemory = None,
+    json: options.Json = False,
+) -> None:
+    """Answer the program's properties.
+
+    Exits with 1 if a threshold fails, and with 3 if one is undecided.
+    """
+    compilation = options.open_program(file, const, select)
+    with progress() as show:
+        report = compilation.check(
+            property,
+            engine=engine or ("prism" if prism else "native"),
+            exact=exact,
+            prism=prism,
+            max_states=max_states,
+            max_memory=options.in_bytes(max_memory),
+            progress=show,
+        )
+    if json:
+        print_json(report.to_json())
+    else:
+        _print_report(report, compilation.model.nondeterminism)
+    for note in (*report.notes, *_advice(report, file)):
+        say(printable(f"note: {note}"))
+    verdicts = [result.verdict for result in report.results]
+    raise typer.Exit(FAILED if False in verdicts else UNDECIDED if "undecided" in verdicts else 0)
+
+
+def _print_report(report: CheckReport, reasons: tuple[str, ...]) -> None:
+    more = len(reasons) - _REASONS_SHOWN
+    why = "; ".join(reasons[:_REASONS_SHOWN]) + (f"; and {more} more" if more > 0 else "")
+    heading = f"{report.type.upper()}, {report.states:,} states explored"
+    print(printable(f"{heading}: {why}" if report.type == "mdp" else heading), end="\n\n")
+    print_table((result.name, *_cells(result, report.exact)) for result in report.results)
+
+
+def _cells(result: Result, exact: bool) -> list[str]:
+    def shown(value: Value) -> str:
+        return str(value.exact) if exact and value.exact is not None else str(value)
+
+    if result.verdict is not None:
+        verdict = str(result.verdict).lower()
+        return [verdict, f"(value {shown(result.value)})"] if result.value else [verdict]
+    if result.min and result.max:
+        return [f"min {shown(result.min)}", f"max {shown(result.max)}"]
+    return [shown(result.value)] if result.value else []
+
+
+def _advice(report: CheckReport, file: Path) -> list[str]:
+    import shlex
+
+    if not report.results:
+        return ["the program has no PROPERTIES; add some, or ask one with --property"]
+    failed = [result.name for result in report.results if result.verdict is False]
+    return [
+        f"to see why it fails: {shlex.join(['lisac', 'explain', str(file), '--property', name])}"
+        for name in failed[:1]
+    ]

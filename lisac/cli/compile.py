@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lisac.cli import options
+from lisac.diagnostics import printable
+
+
+def compile_program(
+    file: options.File,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
+    ] = Path(),
+    emit: Annotated[
+        Literal["prism", "ir"],
+        typer.Option(help="A PRISM model with its properties, or an agent that runs alone."),
+    ] = "prism",
+    only_for: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--for", metavar="PROPERTY", help="Keep only what this property needs. Repeatable."
+        ),
+    ] = None,
+    const: options.Constants = None,
+    select: options.Select = None,
+) -> None:
+    """Write the program as a PRISM model, or as a compiled agent."""
+    for path in options.open_program(file, const, select).compile(output, emit, only_for):
+        print(printable(str(path)))

@@ -1,0 +1,167 @@
+"""Finds the reachable states of a model with machine code made from its IR."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from lisac.diagnostics import Diagnostic, LisaError
+from lisac.ir.expressions import Expr
+from lisac.ir.nodes import Model
+from lisac.native import search
+from lisac.native.codegen import Compiled
+from lisac.native.graph import CHANCE, NO_EDGES, Graph
+from lisac.native.kernels import Words
+from lisac.native.layers import LayeredCycle, initial_routine
+from lisac.native.layout import Layout
+from lisac.native.patterns import RESERVED, Patterns, tabulate
+from lisac.native.search import EDGES, EXPANDED, INNER, PATTERNS, STATES, Found, Nodes, Scratch
+from lisac.native.space import StateSpace, initial_draws, initial_options
+from lisac.native.table import Table, grown, number_rows
+from lisac.native.work import Work
+
+MOST_SUCCESSORS = 2**24
+"""Of one state, and the most initial states."""
+_MOST_NODES = 10**9
+_SAMPLE = 200_000
+_SOLVING_BYTES_A_NODE, _SOLVING_BYTES_AN_EDGE = 120, 16
+
+
+class TooLargeError(LisaError):
+    """The model has outgrown a limit."""
+
+
+def explore(model: Model, work: Work, stop: Expr = 0, cycles: int | None = None) -> StateSpace:
+    """The states of a simplified model, going no further than `stop` states or `cycles`."""
+    explorer = Explorer(model, work, stop)
+    explorer.start_at(explorer.initial_rows())
+    return explorer.run(cycles)
+
+
+class Explorer:
+    def __init__(self, model: Model, work: Work, stop: Expr = 0) -> None:
+        self._model, self._work = model, work
+        self.cycle = cycle = LayeredCycle(model, stop)
+        self._code = Compiled([*cycle.routines(), initial_routine(model, cycle.state)])
+        options = tabulate(cycle, model.parameters)
+        routines = np.array(self._code.addresses)
+        self._program = search.Cycle(routines, len(cycle.layers), cycle.earning_layers, options)
+        self._scratch = self._scratch_for(max(256, 16384 // cycle.item.words // 16 * 16))
+        tally = np.zeros(search.TALLIES, np.int64)
+        tally[[PATTERNS, search.BATCH]] = RESERVED, 16
+        patterns = Patterns.reserved(cycle.keys[0].words, options.outcome_words)
+        table, targets = Table.empty(cycle.state.words), np.empty(0, np.int32)
+        self._found = Found(tally, table, Nodes.empty(), Nodes.empty(), targets, patterns)
+
+    def initial_rows(self) -> Words:
+        """The initial states, each followed by its hash."""
+        counts = {name: len(options) for name, options in initial_options(self._model)}
+        if math.prod(counts.values()) > MOST_SUCCESSORS:
+            raise _too_large(
+                f"the program can start in more than {MOST_SUCCESSORS:,} states", counts
+            )
+        columns, chances = initial_draws(self._model)
+        outcomes = self._code.routines[-1].source.pack(columns, len(chances))
+        return self._code.map(-1, outcomes)
+
+    def start_at(self, rows: Words) -> None:
+        self._make_room(len(rows))
+        tally, self._initial = self._found.tally, np.empty(len(rows), np.int64)
+        size = number_rows(self._found.table, rows.T.copy(), len(rows), self._initial, 0)
+        tally[[STATES, search.LEVEL_END]] = size
+
+    def run(self, cycles: int | None = None) -> StateSpace:
+        status, tally = search.PAUSED, self._found.tally
+        while status != search.FINISHED:
+            work = int(min(max(tally[EDGES] // 4, 2**15), 2**22))
+            self._make_room(work + (len(self.cycle.layers) + 1) * self._scratch.size)
+            last_level = -1 if cycles is None else cycles
+            status = search.search(self._program, self._found, self._scratch, last_level, work)
+            self._work.report(f"exploring: {tally[STATES]:,} states")
+            self._keep_within_limits()
+            if status == search.CRAMPED:
+                if self._scratch.size > MOST_SUCCESSORS:
+                    forks = [fork for layer in self.cycle.layers for fork in layer.forks]
+                    title = f"a state has more than {MOST_SUCCESSORS:,} successors"
+                    raise _too_large(f"{title}, from {len(forks)} draws and choices", {})
+                self._scratch = self._scratch_for(self._scratch.size * 2)
+        return self._space()
+
+    def _scratch_for(self, size: int) -> Scratch:
+        results = max(self.cycle.state.words, self.cycle.keys[0].words)
+        return Scratch.of(size, self.cycle.item.words, results)
+
+    def _make_room(self, spare: int) -> None:
+        found, tally = self._found, self._found.tally.tolist()
+        self._found = found._replace(
+            table=found.table.with_room(tally[STATES], tally[STATES] + spare),
+            states=found.states.with_room(tally[EXPANDED], tally[STATES] + spare),
+            inner=found.inner.with_room(tally[INNER], tally[INNER] + spare),
+            targets=grown(found.targets, tally[EDGES], tally[EDGES] + spare),
+            patterns=found.patterns.with_room(tally[PATTERNS], spare),
+        )
+
+    def _keep_within_limits(self) -> None:
+        tally, work = self._found.tally.tolist(), self._work
+        states, nodes = tally[STATES], tally[STATES] + tally[INNER]
+        entries = int(self._found.patterns.offsets[tally[PATTERNS]])
+        needed = (
+            4 * self.cycle.state.words * states
+            + _SOLVING_BYTES_A_NODE * nodes
+            + _SOLVING_BYTES_AN_EDGE * (tally[EDGES] + entries)
+        )
+        if states > (limit := work.max_states or _MOST_NODES) or nodes > _MOST_NODES:
+            title = f"the model has more than {min(limit, states):,} states"
+        elif needed > (work.max_memory or 2**28) and needed > work.memory:
+            title = f"the model needs more than {work.memory / 2**30:.1f} GiB, at {states:,} states"
+        else:
+            return
+        sample = self._found.table.rows[: states : max(1, states // _SAMPLE)]
+        raise _too_large(title, distinct_values(self.cycle.state, sample))
+
+    def _space(self) -> StateSpace:
+        found, tally = self._found, self._found.tally.tolist()
+        states, count = tally[STATES], tally[PATTERNS]
+        found.states.first[tally[EXPANDED] : states] = 0
+        found.states.pattern[tally[EXPANDED] : states] = NO_EDGES
+        first = np.concatenate([found.states.first[:states], found.inner.first[: tally[INNER]]])
+        pattern = np.concatenate(
+            [found.states.pattern[:states], found.inner.pattern[: tally[INNER]]]
+        )
+        search.place_inner_nodes(found.targets, tally[EDGES] if tally[INNER] else 0, states)
+        entries = found.patterns.offsets[count]
+        patterns = found.patterns._replace(
+            weights=found.patterns.weights[:entries], outcomes=found.patterns.outcomes[:entries]
+        )
+        kinds = np.array([*(layer.kind for layer in self.cycle.layers), CHANCE], np.uint8)
+        graph = Graph(
+            states,
+            len(first),
+            first,
+            pattern,
+            found.targets[: tally[EDGES]],
+            patterns.offsets[: count + 1],
+            patterns.weights,
+            kinds[patterns.layer[:count]],
+        )
+        rows, chances = found.table.rows[:states], initial_draws(self._model)[1]
+        options = self._program.options
+        return StateSpace(
+            self._model, self.cycle, rows, graph, self._initial, chances, options, patterns
+        )
+
+
+def distinct_values(layout: Layout, rows: Words) -> dict[str, int]:
+    return {name: len(np.unique(layout.column(rows, name))) for name in layout.fields}
+
+
+def _too_large(title: str, values: Mapping[str, int]) -> TooLargeError:
+    widest = sorted(values, key=values.__getitem__, reverse=True)[:6]
+    return TooLargeError(
+        Diagnostic(
+            title,
+            hint="shorten delays, narrow counters or drop percepts (`lisac stats` on a smaller "
+            "setting shows what each costs), or estimate the value with `lisac simulate`",
+            details=tuple(f"{name} takes {values[name]:,} values" for name in widest),
+        )
+    )

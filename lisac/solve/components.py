@@ -1,0 +1,126 @@
+"""Strongly connected components, and the end components in which choices can keep a run."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lisac.native.graph import AGENT_CHOICE, CHANCE, ONE_EDGE, Graph, degree
+from lisac.native.kernels import Longs, Words, kernel
+from lisac.solve.reach import Mask, Reversed
+
+_OUTSIDE = 2**31 - 1
+
+
+class Components(NamedTuple):
+    """Each comes after those that it leads to, and its nodes mostly after their successors."""
+
+    nodes: Words
+    ends: Words
+    """Component c is `nodes[ends[c] : ends[c + 1]]`."""
+    label: Words
+    """For each node that was reached, a number that only its component has."""
+
+    @staticmethod
+    def of(graph: Graph, inside: Mask, roots: Longs) -> "Components":
+        """Those among the nodes `inside` that the roots reach without leaving them."""
+        room = int(np.count_nonzero(inside))
+        label = np.where(inside, np.int32(0), np.int32(_OUTSIDE))
+        found = Components(np.empty(room, np.int32), np.zeros(room + 1, np.int32), label)
+        stacks = np.empty(room, np.int32), np.empty(4 * room, np.int64)
+        count = _find_components(graph, roots, len(roots), found, *stacks)
+        return Components(found.nodes[: found.ends[count]], found.ends[: count + 1], label)
+
+
+def without_end_components(edges: Reversed, inside: Mask) -> Reversed:
+    """The graph in which each largest end component `inside` is one choice among its ways out."""
+    graph = edges.graph
+    while (inside := ~edges.attractor(~inside, unavoidable=True)).any():
+        nodes = np.flatnonzero(inside)
+        label = Components.of(graph, inside, nodes).label
+        owner, targets = _edges_of(graph, nodes)
+        leaves = label[nodes[owner]] != label[targets]
+        ways_out, degrees = np.bincount(owner, leaves, len(nodes)), graph.degrees(nodes)
+        leaks = np.where(graph.kinds(nodes) == CHANCE, ways_out > 0, ways_out == degrees)
+        if not leaks.any():
+            return Reversed.of(
+                _collapse(graph, nodes, label[nodes], owner[leaves], targets[leaves])
+            )
+        inside[nodes[leaks]] = False
+    return edges
+
+
+def _edges_of(graph: Graph, nodes: Longs) -> tuple[Longs, Words]:
+    """For each edge from the nodes, the position of its source among them, and its target."""
+    owner, option = graph.options(nodes)
+    return owner, graph.targets[graph.first[nodes][owner] + option]
+
+
+def _collapse(graph: Graph, nodes: Longs, labels: Words, owner: Longs, exits: Words) -> Graph:
+    _, leader, component = np.unique(labels, return_index=True, return_inverse=True)
+    counts = np.bincount(component[owner], minlength=len(leader))
+    exits = exits[np.argsort(component[owner], kind="stable")]
+    first, pattern, leaders = graph.first.copy(), graph.pattern.copy(), nodes[leader]
+    first[nodes], pattern[nodes] = len(graph.targets) + np.arange(len(nodes)), ONE_EDGE
+    first[leaders] = len(graph.targets) + len(nodes) + np.cumsum(counts) - counts
+    pattern[leaders] = len(graph.kind) + np.arange(len(leaders))
+    return graph._replace(
+        first=first,
+        pattern=pattern,
+        targets=np.concatenate([graph.targets, leaders[component], exits], dtype=np.int32),
+        offsets=np.concatenate([graph.offsets, graph.offsets[-1] + np.cumsum(counts)]),
+        weights=np.concatenate([graph.weights, np.ones(len(exits))]),
+        kind=np.concatenate([graph.kind, np.full(len(leaders), AGENT_CHOICE, np.uint8)]),
+    )
+
+
+@kernel
+def _find_components(
+    graph: Graph, roots: Longs, count: int, found: Components, waiting: Words, path: Longs
+) -> int:
+    """Pearce's form of Tarjan's search. Until its component is known, a label is a low link."""
+    label = found.label
+    components = visited = waits = 0
+    for at in range(count):
+        if label[roots[at]] != 0:
+            continue
+        node, depth, is_new = roots[at], 0, True
+        edge = end = number = 0
+        while True:
+            if is_new:
+                visited += 1
+                label[node] = number = visited
+                edge, end = graph.first[node], graph.first[node] + degree(graph, node)
+            while edge < end and label[graph.targets[edge]] != 0:
+                label[node] = min(label[node], label[graph.targets[edge]])
+                edge += 1
+            is_new = edge < end
+            if is_new:
+                path[depth], path[depth + 1], path[depth + 2], path[depth + 3] = (
+                    node,
+                    edge,
+                    end,
+                    number,
+                )
+                node, depth = graph.targets[edge], depth + 4
+                continue
+            waiting[waits] = node
+            waits += 1
+            if label[node] == number:
+                waits = _close_component(found, components, waiting, waits, number)
+                components += 1
+            if depth == 0:
+                break
+            depth -= 4
+            node, edge, end, number = path[depth], path[depth + 1], path[depth + 2], path[depth + 3]
+    return components
+
+
+def _close_component(found: Components, count: int, waiting: Words, waits: int, root: int) -> int:
+    start = waits - 1
+    while start > 0 and found.label[waiting[start - 1]] >= root:
+        start -= 1
+    for at in range(start, waits):
+        found.nodes[found.ends[count] + at - start] = waiting[at]
+        found.label[waiting[at]] = _OUTSIDE - 1 - count
+    found.ends[count + 1] = found.ends[count] + waits - start
+    return start

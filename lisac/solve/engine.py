@@ -1,0 +1,81 @@
+"""The default engine: slice, explore with machine code, solve, and settle near ties exactly."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+
+from lisac.diagnostics import refusal
+from lisac.ir.formulas import Property, Query
+from lisac.ir.nodes import Model
+from lisac.native.explore import TooLargeError
+from lisac.native.space import StateSpace
+from lisac.native.work import CORES, Work
+from lisac.passes.slicing import Slicer
+from lisac.solve.checker import Checker
+from lisac.solve.equations.solver import UnsolvedError
+from lisac.solve.results import CheckReport, Result
+from lisac.solve.spaces import sharing_groups, state_space
+
+_SMALL = 100_000
+"""Up to this many states, one search for all properties beats compiling one for each group."""
+_ONE_AT_A_TIME = 2 * 10**7
+"""From this many nodes, memory matters more than a second core."""
+
+
+def check(model: Model, work: Work) -> CheckReport:
+    slicer = Slicer(model)
+    results: dict[Property, Result] = {}
+
+    def answer(space: StateSpace) -> int:
+        properties = space.model.properties
+        results.update(zip(properties, answers(space, slicer, work), strict=True))
+        return space.graph.states
+
+    groups = sharing_groups(slicer, model.properties)
+    if not groups:
+        states = state_space(slicer.model, work, whole=True).graph.states
+    elif len(groups) > 2 and (space := _if_small(slicer.slice(model.properties), work)):
+        states = answer(space)
+    else:
+        sizes = work.each(lambda group: answer(state_space(slicer.slice(group), work)), groups, 1)
+        states = max(sizes)
+    return CheckReport(model.type, states, tuple(results[p] for p in model.properties))
+
+
+def answers(space: StateSpace, slicer: Slicer, work: Work) -> Sequence[Result]:
+    """The results of the properties of the space's model, which `slicer` made."""
+    properties = space.model.properties
+    checker = Checker(space, work, (property.formula for property in properties))
+
+    def attempt(property: Property) -> Result | None:
+        try:
+            return checker.result(property)
+        except UnsolvedError:
+            return None
+
+    results = work.each(attempt, properties, CORES if space.graph.nodes < _ONE_AT_A_TIME else 1)
+    return [
+        result if result and result.verdict != "undecided" else _exactly(slicer, it, result, work)
+        for it, result in zip(properties, results, strict=True)
+    ]
+
+
+def _if_small(model: Model, work: Work) -> StateSpace | None:
+    try:
+        return state_space(model, replace(work, max_states=min(work.max_states or _SMALL, _SMALL)))
+    except TooLargeError:
+        return None
+
+
+def _exactly(slicer: Slicer, property: Property, so_far: Result | None, work: Work) -> Result:
+    if find_spec("stormpy"):
+        from lisac.solve.storm import check_with_storm
+
+        work.report(f"settling {property.name} in exact arithmetic")
+        return check_with_storm(slicer.slice([property]), exact=True).results[0]
+    if isinstance(property.formula, Query) and not property.formula.threshold:
+        raise refusal(
+            f'"{property.name}" converges too slowly for floating point',
+            'lisac then asks Storm for the exact value: install it with pip install ".[storm]"',
+        )
+    return so_far or Result(property.name, verdict="undecided")

@@ -1,0 +1,1 @@
+"""Solving for unbounded values, one strongly connected component after another."""
