@@ -139,7 +139,7 @@ def _note_writes(
         if isinstance(rule.head, syntax.Added | syntax.Removed):
             yield rule.head, scope
     blocks = [
-        *(((step,), scope) for step, scope in entries.initial_steps),
+        *((line.body, scope) for line, scope in entries.of(syntax.InitialSteps)),
         *((plan.body, scope) for plan, scope in entries.of(syntax.Plan)),
         *((procedure.body, scope) for procedure, scope in entries.of(syntax.Procedure)),
     ]

@@ -17,7 +17,6 @@ _AGENT_ONLY = {"actions", "initial_actions", "plans", "forecasts"}
 class Entries:
     def __init__(self, tree: syntax.Tree, expressions: Expressions) -> None:
         self._members: dict[type, list[tuple[syntax.Item, Scope]]] = {}
-        self.initial_steps: list[tuple[syntax.Statement, Scope]] = []
         problems = expressions.problems
         for section in tree.sections:
             world = section.world and section.kind not in _AGENT_ONLY
@@ -34,13 +33,9 @@ class Entries:
                 except Skip:
                     problems.lose(entry.span)
                     continue
-                self._add(entry.item, scopes)
-
-    def _add(self, item: syntax.Item, scopes: list[Scope]) -> None:
-        if isinstance(item, syntax.Statement):
-            self.initial_steps += [(item, scope) for scope in scopes]
-        else:
-            self._members.setdefault(type(item), []).extend((item, scope) for scope in scopes)
+                problems.spend("entries", len(scopes), entry.span)
+                members = self._members.setdefault(type(entry.item), [])
+                members += [(entry.item, scope) for scope in scopes]
 
     def of(self, kind: type[Node]) -> list[tuple[Node, Scope]]:
         return [(item, at) for item, at in self._members.get(kind, ()) if isinstance(item, kind)]

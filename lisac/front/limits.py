@@ -12,7 +12,8 @@ RANDOM_STARTS = 10_000
 DELAY = 1_000_000
 STEP_BOUND = 100_000_000
 
-# These three are totals over the expanded program.
+# These four are totals over the expanded program.
+ENTRIES = 100_000
 MEMBERS = 250_000
 """Combinations of indices, in `For each`, `any`, `all`, `count` and `sum`."""
 STEPS = 100_000

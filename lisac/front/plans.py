@@ -63,7 +63,7 @@ class Plans:
     def declare(self) -> None:
         self._entries.check(syntax.Action, lambda n, at: self._callable(n.sentence, at, "action"))
         self._entries.check(syntax.Procedure, self._procedure)
-        if self._entries.initial_steps:
+        if self._entries.of(syntax.InitialSteps):
             self._symbols.add_plan(plan_name(0), 0)
         for number, (plan, scope) in enumerate(self._entries.of(syntax.Plan), 1):
             for title in _headers(plan, syntax.Title)[:1]:
@@ -85,8 +85,8 @@ class Plans:
 
     def check(self) -> tuple[Plan, ...]:
         plans = []
-        if initial := self._entries.initial_steps:
-            body = tuple(item for step, at in initial for item in self._block([step], Site(at)))
+        if initial := self._entries.of(syntax.InitialSteps):
+            body = tuple(item for line, at in initial for item in self._block(line.body, Site(at)))
             plans.append(Plan(0, "", None, 0, 0, (), body, initial[0][0].span))
         for number, (node, scope) in enumerate(self._entries.of(syntax.Plan), 1):
             plans.append(self._plan(number, node, scope))

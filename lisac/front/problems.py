@@ -13,8 +13,9 @@ from lisac.ir.sentences import closest
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 
-Budget = Literal["members of families", "steps", "terms"]
+Budget = Literal["entries", "members of families", "steps", "terms"]
 _BUDGETS: dict[Budget, int] = {
+    "entries": limits.ENTRIES,
     "members of families": limits.MEMBERS,
     "steps": limits.STEPS,
     "terms": limits.TERMS,

@@ -79,7 +79,7 @@ def heading_at(text: str, position: int) -> Heading | None:
     if written.upper() in HEADINGS:
         return Heading(written.upper(), end, misspelt=False)
     if written.isupper():
-        meant = _GUESSES.get(written) or closest(written, HEADINGS)
-        if meant and (written in _GUESSES or abs(len(meant) - len(written)) <= 1):
+        alike = [h for h in HEADINGS if h[:5] == written[:5] and abs(len(h) - len(written)) <= 2]
+        if meant := _GUESSES.get(written) or (alike and closest(written, alike)):
             return Heading(meant, end, misspelt=True)
     return None

@@ -418,6 +418,13 @@ Statement: TypeAlias = Step | When | Repeat
 Block: TypeAlias = tuple[Statement, ...]
 
 
+class InitialSteps(NamedTuple):
+    """One line of INITIAL ACTIONS, or one `when` or `repeat`."""
+
+    span: Span
+    body: Block
+
+
 class Title(NamedTuple):
     span: Span
     sentence: Sentence
@@ -465,7 +472,7 @@ Item: TypeAlias = (
     | Action
     | Forecast
     | Rule
-    | Statement
+    | InitialSteps
     | Plan
     | Procedure
     | Property

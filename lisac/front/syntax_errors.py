@@ -43,8 +43,8 @@ def unexpected(
         text, token.start
     )
     if comma := _decimal_comma(text, token):
-        hint = f"write {comma[0].replace(',', '.')}"
-        return refusal("a decimal has a point, not a comma", hint, Span(source, *comma.span()))
+        hint = f"write {comma[1].replace(',', '.')}"
+        return refusal("a decimal has a point, not a comma", hint, Span(source, *comma.span(1)))
     if re.fullmatch(r"\D\.\d|\d\.[,\]}]", text[token.start - 1 : token.start + 2]):
         return refusal("a decimal has digits before and after its point", "write 0.5 or 1.0", span)
     if token.kind == END or PLAN_START.match(text, token.start):
@@ -67,16 +67,10 @@ def unexpected(
 def _decimal_comma(text: str, token: Token) -> re.Match[str] | None:
     """`0,5` at the token, or at the start of a triple that has a number too many."""
     start = max(token.start - 40, 0)
-    for found in re.compile(r"(?<![\w.])\d+,\d+(?!\.\d)").finditer(text, start, token.end + 40):
-        opens_triple = re.fullmatch(
-            r"\[ *0,\d+ *[,;][^\[\]]*",
-            text[max(text.rfind("[", start, token.start), 0) : token.end],
-        )
-        if opens_triple:
-            return re.compile(r"0,\d+").search(text, token.end - len(opens_triple[0]))
-        if found.start() <= token.start < found.end() and found.start() != token.start:
-            return None if "[" in text[start : token.start].rpartition("]")[2] else found
-    return None
+    if triple := re.compile(r"\[[^\[\]]*\Z").search(text, start, token.end):
+        return re.compile(r"\[ *(0,\d+) *[,;]").match(text, triple.start())
+    nearby = re.compile(r"(?<![\w.])(\d+,\d+)(?!\.?\d)").finditer(text, start, token.end + 40)
+    return next((found for found in nearby if found.start() < token.start < found.end()), None)
 
 
 def _kinds(names: str) -> list[str]:

@@ -139,6 +139,18 @@ def test_where_a_step_ends(body, count):
     assert len(list(steps(checked(head + body).plans[0].body))) == count
 
 
+def test_initial_steps_on_one_line_or_several_are_one_plan():
+    [plan] = checked("INITIAL ACTIONS\n+^[A] +^[B].\nFor each i in 1..2: +^[C <i>]").plans
+    assert [step.number for step in plan.body] == [1, 2, 3, 4]
+
+
+def test_capitals_and_functions_are_not_mistaken():
+    program = checked(
+        "PERCEPTION PROCESS\nHOLD\nACTIVE\nLit. {[any(a in 1..1, b in 1..1: ^[Hold])], [1,1,0]}"
+    )
+    assert program.percepts[2].cases[0].conditions == Ref("^[HOLD]")
+
+
 def test_the_tables_are_cached_but_need_no_cache(tmp_path):
     script = (
         "import sys; from lisac.front.tables import tables;"

@@ -44,6 +44,7 @@ TOO_MUCH = {
     "time-out": plan(body="[Go] within 1e7"),
     "bound": "PROPERTIES\nP=? [ F<=1e9 true ]",
     "family": "ACTIONS\nFor each a in 1..1e9: Go <a>.",
+    "entries": "ACTIONS\nFor each a in 1..100001: Go <a>.",
     "grid": "ACTIONS\nFor each a in 1..1000, b in 1..1000: Go <a> <b>.",
     "quantifiers": plan(nested("any(i in 1..1e5: ", "true", ")", 4)),
     "notes": "COUNTERS\nC. {0..1e9}\nINITIAL ACTIONS\n+^[Seen <#[C]>]",
