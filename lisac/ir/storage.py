@@ -21,7 +21,6 @@ from lisac.ir.nodes import Model
 from lisac.ir.quantities import evaluate
 from lisac.ir.verify import verify
 
-SUFFIX = ".ir.json"
 FORMAT, VERSION = "lisac-ir", 1
 
 LARGEST_FILE = 64 * 2**20

@@ -5,7 +5,7 @@ import math
 import time
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import lru_cache
 from itertools import accumulate, count
@@ -17,7 +17,15 @@ from lisac.diagnostics import Source, printable, refusal
 from lisac.ir.nodes import Choose, Model
 from lisac.runtime.cycles import Cycle, Decision, Incident, Narrator
 from lisac.runtime.expectations import hidden_variables
-from lisac.runtime.interpreter import SITUATIONS_KEPT, Faulted, Hook, Interpreter, Point, Situation
+from lisac.runtime.interpreter import (
+    SITUATIONS_KEPT,
+    Faulted,
+    Hook,
+    Interpreter,
+    Point,
+    Situation,
+    State,
+)
 from lisac.runtime.log import LogWriter
 from lisac.runtime.policies import Candidate, Choice, Policy, Selection, Setting, UserSelection
 from lisac.runtime.skills import Skills
@@ -27,8 +35,15 @@ if TYPE_CHECKING:
     from lisac.runtime.live import Live
 
 
-def warn(incident: Incident) -> None:
-    logging.getLogger("lisac").warning("%s", printable(incident.message))
+def _warn(incident: Incident) -> None:
+    logging.getLogger("lisac").warning("%s: %s", incident.kind, printable(incident.message))
+
+
+def period_of(rate: float | None) -> float:
+    """The seconds from one cycle to the next; 0 for as fast as possible."""
+    if rate is not None and not 1e-6 <= rate < math.inf:
+        raise refusal(f"the rate cannot be {rate:g}", "give the cycles a second, such as 10")
+    return 1 / rate if rate else 0
 
 
 class Agent:
@@ -47,7 +62,7 @@ class Agent:
         policy: Policy | Selection | None = None,
         skills: Skills | None = None,
         log: str | Path | None = None,
-        report: Callable[[Incident], None] = warn,
+        report: Callable[[Incident], None] | None = None,
         source: Source | None = None,
         options: Mapping[str, object] | None = None,
     ) -> None:
@@ -55,7 +70,7 @@ class Agent:
         self.policy = UserSelection(policy) if callable(policy) else policy or Policy()
         self.interpreter = interpreter = Interpreter(model)
         self._random = Random(self.seed)
-        self._report, self._source = report, source
+        self._report, self._source = report or _warn, source
         self._narrator = Narrator(interpreter, live=bool(skills and skills.declared))
         self._recent: deque[Cycle] = deque(maxlen=WITNESS_LENGTH)
         self._decisions: list[Decision] = []
@@ -78,6 +93,12 @@ class Agent:
         self.close()
 
     @property
+    def open_choices(self) -> list[str]:
+        """The events, free percepts and forecasts that the policy settles."""
+        points = (point.statement for point in self.interpreter.cycle.points)
+        return [p.subject for p in points if isinstance(p, Choose) and p.subject not in self.real]
+
+    @property
     def now(self) -> Cycle:
         """The latest cycle. Asked for first, it draws state 0 and begins the initial action."""
         if not self._recent:
@@ -92,14 +113,7 @@ class Agent:
 
     def cycles(self, number: int | None = None, rate: float | None = None) -> Iterator[Cycle]:
         """Step `number` times or for ever, `rate` times a second or as fast as possible."""
-        if rate is not None and not 1e-6 <= rate < math.inf:
-            raise refusal(f"the rate cannot be {rate:g}", "give the cycles a second, such as 10")
-        _ = self.now
-        due = time.monotonic()
-        for _ in count() if number is None else range(number):
-            if rate:
-                due = self._wait(due + 1 / rate, 1 / rate)
-            yield self.step()
+        return self._paced(count() if number is None else range(number), period_of(rate))
 
     def run(
         self,
@@ -124,7 +138,7 @@ class Agent:
                 if part:
                     stack.callback(part.close)
 
-    def _advance(self, number: int, state: tuple[int, ...], hooks: list[Hook]) -> Cycle:
+    def _advance(self, number: int, state: State, hooks: list[Hook]) -> Cycle:
         if self._closed:
             raise refusal("this agent is closed", "make a new one")
         if self._live and number:
@@ -149,6 +163,14 @@ class Agent:
                 self._log.write(number, transition[1], cycle.decisions, cycle.incidents)
         self.policy.observe(cycle)
         return cycle
+
+    def _paced(self, turns: Iterable[int], period: float) -> Iterator[Cycle]:
+        _ = self.now
+        due = time.monotonic()
+        for _ in turns:
+            if period:
+                due = self._wait(due + period, period)
+            yield self.step()
 
     def _wait(self, due: float, period: float) -> float:
         """Returns when this cycle counts as begun: lost time is never made up by hurrying."""

@@ -11,8 +11,8 @@ from typing import TypeAlias
 from lisac.ir.chances import weights
 from lisac.ir.expressions import Expr, references
 from lisac.ir.intervals import Interval, hull, interval
-from lisac.ir.nodes import RUNNING, Assign, Case, Draw, Let, expressions
-from lisac.ir.verify import state_ranges, temporaries
+from lisac.ir.nodes import RUNNING, Assign, Case, Choose, Draw, Let, Statement, expressions
+from lisac.ir.verify import temporaries
 from lisac.runtime.interpreter import SITUATIONS_KEPT, Interpreter, State
 
 _Timers: TypeAlias = tuple[Interval, ...]
@@ -28,16 +28,17 @@ class _Slice:
         model = self._model = interpreter.model
         self._draw = draw
         needed = {name for expr in (*expressions(draw), *assigned) for name in references(expr)}
-        self._lets: list[Let] = []
+        sources: list[Statement] = []
         for statement in reversed(model.cycle):
-            if isinstance(statement, Let) and statement.name in needed:
-                self._lets.append(statement)
-                needed.update(references(statement.value))
-        self._lets.reverse()
-        widest = state_ranges(model)
-        temporaries(model.cycle, widest)
-        self.widest = {name: widest[name] for name in needed}
+            if isinstance(statement, Let | Draw | Choose) and statement.name in needed:
+                sources.append(statement)
+                if isinstance(statement, Let):
+                    needed.update(references(statement.value))
+        sources.reverse()
+        self._lets = [statement for statement in sources if isinstance(statement, Let)]
         read = [variable for variable in model.variables if variable.name in needed]
+        self.widest = {variable.name: (variable.low, variable.high) for variable in read}
+        temporaries(sources, self.widest)
         self.reads_world = any(model.subject[variable.subject].hidden for variable in read)
         self._seen = {v.name: interpreter.slot[v.name] for v in read if not v.hidden}
 

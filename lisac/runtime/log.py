@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
-from lisac.diagnostics import Source, refusal
+from lisac.diagnostics import Source, printable, refusal
 from lisac.ir.nodes import Model, Signal
 from lisac.ir.storage import check_format, dump_nodes
 from lisac.runtime.cycles import Cycle, Decision, Incident, IncidentKind, Narrator
@@ -122,8 +123,11 @@ class Log:
     def records(self) -> Iterator[Record]:
         with self._reading() as file:
             file.readline(LONGEST_LINE)
-            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b"")):
-                self._line_number = number + 2
+            self._line_number, number = 1, 0
+            while line := file.readline(LONGEST_LINE):
+                self._line_number += 1
+                if line.isspace():
+                    continue
                 try:
                     entry = json.loads(line)
                 except ValueError:
@@ -137,7 +141,10 @@ class Log:
                 if entry["cycle"] != number:
                     raise ValueError(f"cycle {number} is missing")
                 yield _record(number, entry)
+                number += 1
         self.cut_short = True
+        warning = f"{self.path} was cut short: its run did not shut down, or is still going"
+        logging.getLogger("lisac").warning("%s", printable(warning))
 
     def replay(self, model: Model, source: Source | None = None) -> Iterator[Cycle]:
         """The start and the cycles, exactly as they were. No skill or policy is called."""

@@ -62,6 +62,11 @@ class Skills:
         self.finalisers.append(function)
         return function
 
+    @property
+    def take_time(self) -> bool:
+        """Whether any runs beside the cycle."""
+        return any(s.blocking or inspect.iscoroutinefunction(s.function) for s in self.declared)
+
     def _declare(
         self,
         kind: Literal["action", "percept"],

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import Any, TypeAlias
@@ -106,10 +107,11 @@ class Workers:
 
     async def _await(self, call: Call, awaitable: Awaitable[object]) -> None:
         call.task = asyncio.current_task()
-        if call.cancelled.is_set() and call.task:
-            call.task.cancel()
         try:
-            call.result = await awaitable
+            if call.cancelled.is_set() and inspect.iscoroutine(awaitable):
+                awaitable.close()  # It was given up before it began.
+            else:
+                call.result = await awaitable
         except BaseException as error:
             call.error = error
         self._finish(call)
@@ -122,8 +124,26 @@ class Workers:
         with self._loop_lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
+                self._loop.set_default_executor(_DaemonExecutor())
                 Thread(target=_spin, args=[self._loop], name="lisac asyncio", daemon=True).start()
             return self._loop
+
+
+class _DaemonExecutor(ThreadPoolExecutor):
+    """For `asyncio.to_thread` in a skill: Python waits at exit for the usual executor's threads."""
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                future.set_result(function(*args, **kwargs))
+            except BaseException as error:
+                future.set_exception(error)
+
+        Thread(target=work, daemon=True).start()
+        return future
 
 
 def _spin(loop: asyncio.AbstractEventLoop) -> None:

@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 from lisac.diagnostics import LisaError
+from lisac.front import limits
 from lisac.ir import storage
 from lisac.ir.nodes import Constant
 from lisac.ir.quantities import Parameter, add_up
@@ -31,7 +32,7 @@ def test_a_model_survives_the_round_trip(spec, path):
 
 def test_the_deepest_program_that_compiles_can_be_loaded(path):
     condition = "^[Go]"
-    for level in range(48):
+    for level in range(limits.NESTING // 2 - 2):
         condition = f"(#[C] = {level} or ^[Go] and {condition})"
     model = compiled(
         "COUNTERS\nC. {0..99}\nPERCEPTION PROCESS\nGo.\n"

@@ -129,5 +129,5 @@ def test_a_damaged_log_is_refused(asv, path, line, change, message):
 
 def test_a_log_that_an_editor_saved_again_still_replays(asv, path):
     run = record(asv, path)
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n \r\n") + b"\r\n")
     assert replayed(asv, Log(path)) == run

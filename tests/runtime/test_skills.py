@@ -63,9 +63,7 @@ def test_the_cycle_goes_on_beside_a_long_skill(style):
     release = threading.Event()
 
     async def coroutine():
-        while not release.is_set():
-            await asyncio.sleep(0.001)
-        return "Missed"
+        return await asyncio.to_thread(release.wait) and "Missed"
 
     functions = {"blocking": lambda: release.wait() and "Missed", "coroutine": coroutine}
     agent, incidents = robot(functions[style], blocking=style == "blocking")

@@ -1,0 +1,96 @@
+import json as json_module
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from lisac.cli import options
+from lisac.cli.output import say
+from lisac.diagnostics import printable
+from lisac.runtime.skills import load_skills
+
+if TYPE_CHECKING:
+    from lisac.runtime.agent import Agent
+    from lisac.runtime.cycles import Cycle
+
+_DEFAULT_CYCLES = 100
+_NAMES_SHOWN = 5
+
+
+def run(
+    file: options.File,
+    cycles: Annotated[
+        int | None,
+        typer.Option(min=0, help=f"[default: {_DEFAULT_CYCLES}, or until Ctrl-C with --rate]"),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The same seed gives the same run.")
+    ] = None,
+    const: options.Constants = None,
+    select: options.Select = None,
+    skills: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A Python file that defines `skills`.")
+    ] = None,
+    rate: Annotated[
+        float | None,
+        typer.Option(metavar="HZ", help="Cycles a second.  [default: as fast as possible]"),
+    ] = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record the run, for `lisac replay`.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Run the agent and print what happens. Whatever has no skill is simulated."""
+    from lisac.runtime.agent import period_of
+
+    period_of(rate)  # A bad rate is refused before an earlier log is replaced.
+    compilation = options.open_program(file, const, select)
+    if cycles is None and rate is None:
+        cycles = _DEFAULT_CYCLES
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    out = sys.stdout
+    with redirect_stdout(sys.stderr):  # What skills print is no part of the trace.
+        bound = load_skills(skills) if skills else None
+        if bound and bound.take_time and rate is None:
+            say("warning: without --rate, the cycles do not wait for blocking or async skills")
+        with compilation.agent(seed=seed, skills=bound, log=log) as agent:
+            print(_heading(agent), file=sys.stderr if json else out)
+            everything = chain([agent.now], agent.cycles(cycles, rate))
+            print_cycles(everything, json, out, flush=bool(rate or bound))
+
+
+def print_cycles(cycles: Iterable["Cycle"], json: bool, out: TextIO, flush: bool = False) -> None:
+    from lisac.runtime.trace import json_records, trace
+
+    interruptions = []
+
+    def until_interrupted() -> Iterator["Cycle"]:
+        try:
+            yield from cycles
+        except KeyboardInterrupt as interruption:  # The quiet cycles before it are yet to print.
+            interruptions.append(interruption)
+
+    shown = until_interrupted()
+    for line in map(json_module.dumps, json_records(shown)) if json else trace(shown):
+        print(line, file=out, flush=flush)
+    if interruptions:
+        raise interruptions[0]
+
+
+def _heading(agent: "Agent") -> str:
+    parts = [f"Seed {agent.seed}."]
+    if agent.real:
+        parts.append(f"Real: {_some(sorted(agent.real))}.")
+    if choices := agent.open_choices:
+        parts.append(f"Open choices ({_some(choices)}) are resolved {agent.policy.description}.")
+    return printable(" ".join(parts))
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
