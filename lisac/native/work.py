@@ -18,7 +18,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 
 class CancelledError(Exception):
-    """Another thread has failed or been interrupted."""
+    """The thread that waits for this work was interrupted."""
 
 
 @dataclass
@@ -29,7 +29,6 @@ class Work:
     progress: Callable[[str], None] | None = None
     cancelled: Bytes = field(default_factory=lambda: np.zeros(1, np.uint8))
     """A flag that long kernels watch."""
-    _failure: BaseException | None = None
 
     @cached_property
     def memory(self) -> int:
@@ -50,9 +49,8 @@ class Work:
         pool = ThreadPoolExecutor(threads)
         try:
             return list(pool.map(task, items))
-        except BaseException as error:
-            self._failure = self._failure or error
+        except KeyboardInterrupt:
             self.cancelled[0] = 1
-            raise self._failure from None
+            raise
         finally:
             pool.shutdown(cancel_futures=True)

@@ -15,6 +15,7 @@ _UNDAMPED_SWEEPS = 16
 _DAMPED = 0.8
 """A step of less than 1 keeps a periodic component from swinging for ever."""
 _NEGLIGIBLE = 1e-290
+_LEAST_ERROR = 5e-14
 
 
 def extrapolate(system: System, size: int, precision: float, sweeps: int) -> float:
@@ -35,7 +36,7 @@ def extrapolate(system: System, size: int, precision: float, sweeps: int) -> flo
             for row in range(size):
                 if work[_COLUMNS * row + _MASS] > _NEGLIGIBLE:
                     value[row] += work[_COLUMNS * row + _MASS] * (least + most) / 2
-            return error
+            return max(error, _LEAST_ERROR)
         if system.cancelled[0]:
             break
     return FAILED
@@ -84,6 +85,6 @@ def _error(system: System, size: int, least: float, most: float, precision: floa
         mass = system.spare[_COLUMNS * row + _MASS]
         if mass > _NEGLIGIBLE and most > least:
             worst = max(worst, mass * (most - least) / 2 / (system.value[row] + mass * least))
-            if worst > precision or most == np.inf:
+            if worst > precision or most == np.inf or least < 0:
                 return FAILED
     return worst

@@ -32,6 +32,8 @@ class System(NamedTuple):
     value: Floats
     spare: Floats
     """Six numbers a row, for whichever method runs."""
+    saved: Floats
+    """Two numbers a row that no method overwrites."""
     maximise: int
     cancelled: Bytes
 
@@ -40,9 +42,8 @@ class System(NamedTuple):
         constant, leaves, reward, way_out, value = (np.empty(rows) for _ in range(5))
         matrix = np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries)
         choices = np.empty(rows, np.uint8), reward, way_out
-        return System(
-            *matrix, constant, leaves, *choices, value, np.empty(6 * rows), maximise, cancelled
-        )
+        spare = np.empty(6 * rows), np.empty(2 * rows)
+        return System(*matrix, constant, leaves, *choices, value, *spare, maximise, cancelled)
 
 
 def weighted_sum(system: System, row: int, values: Floats) -> float:
