@@ -166,7 +166,8 @@ class Scope:
             f"min({text}, {other})",
             f"max({text}, {other})",
             f"mod({text} + {other}, 3)",
-            f"mod({text} - 1, 2)",
+            f"({text} - 1) mod 2",
+            f"mod({text}, {other if self.bad_indices else f'1 + abs({other})'})",
         ]
         return self.dice.choice(forms)
 

@@ -53,7 +53,7 @@ CONSTRUCTS = {
         *(rf"\] {relation} \d" for relation in ("=", "!=", "<", "<=", ">", ">=")),
         *(r"\] = Busy", r"\] != Calm", r"~@\[", r"doing \[Move", r"doing \[(Prepare|Routine)"),
     ],
-    "arithmetic": [r"\] \+ ", " - #", r"\] \* ", r"abs\(", r"min\(", r"max\(", r"mod\("],
+    "arithmetic": [r"\] \+ ", " - #", r"\] \* ", r"abs\(", r"min\(", r"max\(", r"mod\(", " mod "],
     "families": [
         *(rf"^For each d in 1\.\.2: {entry}" for entry in ("Door", "Stock", "Move", "If", "@")),
         *(r"any\(", r"all\(", r"count\(", r"sum\(", r"#\[Stock <[^>]*#", r"\^\[Seen <[^>]*#"),
