@@ -29,6 +29,7 @@ _SYNONYMS = {
 _FUNCTIONS = frozenset({"any", "all", "count", "sum", "abs", "min", "max", "mod"})
 _OPENER = re.compile(r"(?:if|whenever) +[\^~#@(+-]", re.I)
 _CALL = re.compile(r"\s*\(")
+_NESTING = re.compile(r"[()\[\],]")
 _FORMULAS = ("properties", "forecasts")
 _CONTINUATIONS = frozenset(
     map(literal, ["{", "and", "or", "=>", "*", "/", "by", "within", "then"])
@@ -63,9 +64,14 @@ _PHRASES = {
 }
 
 
+Observer = Callable[[Machine, Token], None]
+"""Sees each token before the machine takes or refuses it."""
+
+
 class Scanner:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, observer: Observer | None = None) -> None:
         self.source = source
+        self._observer = observer
         self.text = plain(source.text)
         self.position = 0
         self._section = ""
@@ -84,6 +90,8 @@ class Scanner:
         machine = Machine(self.source, start)
         while True:
             token = next_token(machine)
+            if self._observer:
+                self._observer(machine, token)
             if not machine.accepts(token.kind):
                 raise unexpected(self.source, self.text, start, machine, token)
             machine.feed(token)
@@ -207,6 +215,9 @@ class Scanner:
 
     def _word(self, machine: Machine, word: str, start: int, end: int) -> Token:
         lower = word.lower()
+        is_call = lower == "mod" and _CALL.match(self.text, end) and machine.accepts("MOD_CALL")
+        if is_call and (not machine.accepts(literal("mod")) or _has_arguments(self.text, end)):
+            return Token("MOD_CALL", start, end, lower)
         for keyword in (word, lower) if self._section in _FORMULAS else (lower,):
             if machine.accepts(literal(keyword)):
                 uncalled = keyword in _FUNCTIONS and not _CALL.match(self.text, end)
@@ -218,6 +229,16 @@ class Scanner:
 def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
     found = pattern.match(text, position)
     return found.end() if found else position
+
+
+def _has_arguments(text: str, position: int) -> bool:
+    """Whether the brackets that open next hold a comma of their own."""
+    depth = 0
+    for found in _NESTING.finditer(text, position):
+        depth += (found[0] in "([") - (found[0] in ")]")
+        if depth == 0 or (depth == 1 and found[0] == ","):
+            break
+    return depth == 1
 
 
 def _number(text: str, span: Span) -> Fraction:

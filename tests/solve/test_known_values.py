@@ -161,3 +161,12 @@ def test_without_storm_a_near_tie_is_undecided(without_storm):
 )
 def test_rounding_decides_no_threshold(formula, holds, without_storm):
     assert value(RACE, formula, win="0.5", lose=0).verdict is holds
+
+
+def test_mod_as_a_call_can_follow_a_step_bound():
+    for atom in (
+        "mod(#[Place], 2) = 0",
+        "#[Place] mod (1 + 1) = 0",
+        "MOD (max(#[Place], 0), 2) = 0",
+    ):
+        assert value(WALK, f"Pmax=? [ F<=7 mod 4 {atom} ]", size=4).value.high > 0.99
