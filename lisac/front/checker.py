@@ -141,9 +141,11 @@ class _Checker:
             plans=plans,
             rewards=tuple(quantities.rewards.values()),
             properties=tuple(properties.values()),
+            property_spans=tuple(logic.spans.items()),
             forecasts=tuple(forecasts),
             guards=tuple(expressions.sentences.guards),
             constants=quantities.parameters(),
+            values=tuple(self.constants.values.items()),
         )
 
     def _chosen(

@@ -4,7 +4,7 @@ import re
 
 from lisac.diagnostics import Diagnostic, LisaError, Source, Span
 from lisac.front import limits
-from lisac.front.scanner import Scanner
+from lisac.front.scanner import Observer, Scanner
 from lisac.front.sections import FORMS, HEADINGS, STEP, Heading, heading_at
 from lisac.front.syntax import Constant, Entry, Section, Tree
 
@@ -12,15 +12,15 @@ _MONITOR = re.compile(r"monitor +the +following +booleans?\b *[:.]?", re.I)
 _LINE = re.compile(r"^ *+(?=\S)", re.M)
 
 
-def parse(source: Source, section: str = "") -> Tree:
+def parse(source: Source, section: str = "", observer: Observer | None = None) -> Tree:
     """Never raises: the tree holds its errors. Text before any heading belongs to `section`."""
-    return _Parser(source).tree(section)
+    return _Parser(source, observer).tree(section)
 
 
 class _Parser:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, observer: Observer | None) -> None:
         self._source = source
-        self._scanner = Scanner(source)
+        self._scanner = Scanner(source, observer)
         self._text = self._scanner.text
         self._errors: list[Diagnostic] = []
         self._skipped: list[Span] = []

@@ -11,7 +11,8 @@ Each name spells its sentence as the declaration does.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from lisac.diagnostics import Source, Span
@@ -73,6 +74,7 @@ class Triple:
     probability: Quantity
     shortest: int
     longest: int
+    span: Span | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -259,6 +261,10 @@ class Program:
     """Each is named after the belief that it decides."""
     guards: tuple[Guard, ...]
     mentions: tuple[Mention, ...] = ()
+    property_spans: tuple[tuple[str, Span], ...] = ()
+    """Where each property is written, by its name."""
+    values: tuple[tuple[str, Fraction], ...] = ()
+    """Of every constant, folded or not."""
 
 
 def steps(block: Block) -> Iterator[Step]:

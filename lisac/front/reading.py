@@ -12,6 +12,10 @@ _SAVE_AS_UTF8 = "save it again with the encoding UTF-8"
 
 
 def read_source(path: Path) -> Source:
+    return source_from_text(read_text(path), str(path))
+
+
+def read_text(path: Path) -> str:
     if path.is_dir():
         raise refusal(f"{path} is a folder", "name a .lisa file in it")
     try:
@@ -20,15 +24,19 @@ def read_source(path: Path) -> Source:
     except OSError as error:
         hint = "check the file's name and permissions"
         raise refusal(f"cannot read {path}: {error.strerror}", hint) from error
+    return decode(data, str(path))
+
+
+def decode(data: bytes, name: str) -> str:
     if len(data) > limits.FILE_BYTES:
-        raise _too_large(str(path))
+        raise _too_large(name)
     if b"\0" in data:
-        raise refusal(f"{path} is not UTF-8 text: it is UTF-16, or not text", _SAVE_AS_UTF8)
+        raise refusal(f"{name} is not UTF-8 text: it is UTF-16, or not text", _SAVE_AS_UTF8)
     try:
-        return source_from_text(data.decode(), str(path))
+        return data.decode()
     except UnicodeDecodeError as error:
         start = len(source_from_text(data[: error.start].decode(), "").text)
-        span = Span(source_from_text(data.decode(errors="replace"), str(path)), start, start + 1)
+        span = Span(source_from_text(data.decode(errors="replace"), name), start, start + 1)
         raise refusal("this file's encoding is not UTF-8", _SAVE_AS_UTF8, span) from error
 
 
