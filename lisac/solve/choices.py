@@ -1,0 +1,64 @@
+"""The choice nodes of a graph: comparing their options, and fixing them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from lisac.native.graph import CHANCE, Graph
+from lisac.native.kernels import Floats, Longs
+from lisac.native.space import StateSpace
+from lisac.solve.reach import Mask
+
+
+class Choices:
+    """The nodes that have several options to choose from, and all those options in a row."""
+
+    def __init__(self, graph: Graph) -> None:
+        is_open = (graph.kind != CHANCE) & (np.diff(graph.offsets) > 1)
+        self.nodes = np.flatnonzero(is_open[graph.pattern])
+        self.kinds = graph.kinds(self.nodes)
+        self.owner, self.option = graph.options(self.nodes)
+        self.edges = graph.first[self.nodes][self.owner] + self.option
+        self.targets = graph.targets[self.edges]
+        self.starts = np.flatnonzero(self.option == 0)
+
+    def best(
+        self, costs: Iterable[Floats], opposed: Mask, tolerance: float, among: Mask | None = None
+    ) -> Mask:
+        """The options of least cost, or greatest at the `opposed` nodes.
+
+        Each array has a cost for every option, and breaks the ties that those before it leave.
+        """
+        sign = np.where(opposed, -1.0, 1.0)[self.owner]
+        kept = np.ones(len(self.owner), np.bool_) if among is None else among
+        for cost in costs:
+            signed = np.where(kept, sign * cost, np.inf)
+            least = np.minimum.reduceat(signed, self.starts)
+            kept = kept & (signed <= (least * (1 + tolerance * np.sign(least)))[self.owner])
+        return kept
+
+    def first(self, options: Mask) -> Longs:
+        """For each node, the position of the first of its options that is marked."""
+        return np.minimum.reduceat(np.where(options, self.option, len(options)), self.starts)
+
+
+def decided(space: StateSpace, nodes: Longs, options: Longs) -> StateSpace:
+    """The space in which each of these nodes takes one option, given by its position.
+
+    Nodes keep their numbers, and rewards still see which outcome was chosen.
+    """
+    graph, patterns = space.graph, space.patterns
+    entries, new = np.unique(graph.offsets[graph.pattern[nodes]] + options, return_inverse=True)
+    graph = graph.decided(nodes, options)
+    graph.pattern[nodes] = len(graph.kind) + new
+    kind = np.append(graph.kind, np.full(len(entries), CHANCE, np.uint8))
+    kind[np.bincount(graph.pattern, minlength=len(kind)) == 0] = CHANCE
+    offsets = np.append(graph.offsets, graph.offsets[-1] + 1 + np.arange(len(entries)))
+    weights = np.append(graph.weights, np.ones(len(entries)))
+    outcomes = np.concatenate([patterns.outcomes, patterns.outcomes[entries]])
+    return replace(
+        space,
+        graph=graph._replace(offsets=offsets, weights=weights, kind=kind),
+        patterns=patterns._replace(offsets=offsets, weights=weights, outcomes=outcomes),
+    )
