@@ -131,7 +131,13 @@ def is_flat(formula: Formula) -> bool:
 def map_conditions(formula: Formula, change: Callable[[Expr], Expr]) -> Formula:
     if isinstance(formula, Holds):
         return Holds(change(formula.condition))
-    changed = tuple(map_conditions(operand, change) for operand in operands(formula))
+    return map_operands(formula, lambda operand: map_conditions(operand, change))
+
+
+def map_operands(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
+    if isinstance(formula, Holds):
+        return formula
+    changed = tuple(map(change, operands(formula)))
     if isinstance(formula, Connective):
         return Connective(formula.operator, changed)
     measure = formula.measure

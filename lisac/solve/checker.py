@@ -144,14 +144,10 @@ class Checker:
             self._labels[condition] = column != 0
 
     def _count_down(self, schedule: Schedule, optimum: Optimum, settle: bool) -> Values:
-        def values(chance: int) -> np.ndarray:
-            combine = [chance, *[GREATEST if optimum == "max" else LEAST] * 3]
+        def values(combine: tuple[int, ...]) -> np.ndarray:
             return schedule.begin(combine).advance(schedule.cycles, self._work).values()
 
-        if not settle:
-            return Values(values(AVERAGE), schedule.error)
-        zero, one = values(GREATEST) == 0, values(LEAST) == 1
-        return Values.of_probability(values(AVERAGE), schedule.error, zero, one)
+        return counted_down(values, optimum, schedule.error, settle)
 
     def _attempts(self, query: Query, roots: Longs) -> Iterable[tuple[Values, Relation, Fraction]]:
         """Values, with the test to put them to. Near 1, the chance of the opposite is sharper."""
@@ -187,3 +183,14 @@ class Checker:
         if decisive in verdicts:
             return decisive
         return "undecided" if "undecided" in verdicts else not decisive
+
+
+def counted_down(
+    values: Callable[[tuple[int, ...]], np.ndarray], optimum: Optimum, error: float, settle: bool
+) -> Values:
+    """`values` runs a countdown, given a way to combine for each kind of pattern."""
+    choices = (GREATEST if optimum == "max" else LEAST,) * 3
+    if not settle:
+        return Values(values((AVERAGE, *choices)), error)
+    zero, one = values((GREATEST, *choices)) == 0, values((LEAST, *choices)) == 1
+    return Values.of_probability(values((AVERAGE, *choices)), error, zero, one)

@@ -14,6 +14,7 @@ from lisac.passes.slicing import Slicer
 from lisac.solve.checker import Checker
 from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.results import CheckReport, Result
+from lisac.solve.settling import settled_results
 from lisac.solve.spaces import sharing_groups, state_space
 
 _SMALL = 100_000
@@ -22,13 +23,13 @@ _ONE_AT_A_TIME = 2 * 10**7
 """From this many nodes, memory matters more than a second core."""
 
 
-def check(model: Model, work: Work) -> CheckReport:
+def check(model: Model, work: Work, exact: bool = False) -> CheckReport:
     slicer = Slicer(model)
     results: dict[Property, Result] = {}
 
     def answer(space: StateSpace) -> int:
         properties = space.model.properties
-        results.update(zip(properties, answers(space, slicer, work), strict=True))
+        results.update(zip(properties, answers(space, slicer, work, exact), strict=True))
         return space.graph.states
 
     groups = sharing_groups(slicer, model.properties)
@@ -39,12 +40,15 @@ def check(model: Model, work: Work) -> CheckReport:
     else:
         sizes = work.each(lambda group: answer(state_space(slicer.slice(group), work)), groups, 1)
         states = max(sizes)
-    return CheckReport(model.type, states, tuple(results[p] for p in model.properties))
+    ordered = tuple(results[p] for p in model.properties)
+    return CheckReport(model.closed_loop.type, states, ordered, exact)
 
 
-def answers(space: StateSpace, slicer: Slicer, work: Work) -> Sequence[Result]:
+def answers(space: StateSpace, slicer: Slicer, work: Work, exact: bool = False) -> Sequence[Result]:
     """The results of the properties of the space's model, which `slicer` made."""
     properties = space.model.properties
+    if exact or slicer.model.forecasts:  # Storm would leave the forecasts free.
+        return settled_results(space, work, exact)
     checker = Checker(space, work, (property.formula for property in properties))
 
     def attempt(property: Property) -> Result | None:
