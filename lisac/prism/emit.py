@@ -157,7 +157,10 @@ class _Writer:
         subjects = (model.subject.get(name) for name in dict.fromkeys((module.subject, *owners)))
         quotes: list[Subject] = []
         for subject in filter(None, subjects):
-            if subject.quote and not (quotes and subject.quote in quotes[0].quote):
+            is_repeat = (
+                quotes and subject.line == quotes[0].line and subject.quote in quotes[0].quote
+            )
+            if subject.quote and not is_repeat:
                 quotes.append(subject)
         commands = sorted(module.commands, key=lambda command: command.phase < self._layout.phases)
         return {

@@ -7,7 +7,7 @@ from lisac.ir import formulas
 from lisac.ir.expressions import Expr, references
 from lisac.ir.nodes import Assign, Draw, Let, Model, Stage
 from lisac.ir.verify import state_ranges
-from lisac.passes.order import arrange
+from lisac.passes.order import Net, arrange
 from lisac.prism.modules import Command, Module, add_commands, group
 from lisac.prism.phases import Schedule
 from lisac.prism.primitives import Primitives
@@ -60,7 +60,7 @@ def _attempt(model: Model, apart: Collection[str]) -> Layout | None:
     observed = (*atoms.values(), *(earn.times for earn, _ in steps.earnings))
     wanted = {name for names in (*reads, *map(references, observed)) for name in names}
     used = _used(steps.definitions, wanted)
-    modules = _arranged(model, modules, reads, used)
+    modules = _arranged(steps, modules, reads, used)
     return Layout(cycle.phases, set_up, steps, modules, used, starts, atoms)
 
 
@@ -97,16 +97,21 @@ def _used(definitions: dict[str, Definition], wanted: set[str]) -> dict[str, Def
 
 
 def _arranged(
-    model: Model, modules: list[Module], reads: list[list[str]], used: dict[str, Definition]
+    steps: Steps, modules: list[Module], reads: list[list[str]], used: dict[str, Definition]
 ) -> list[Module]:
-    """The modules in the order that suits decision diagrams: by what they read, counters last."""
+    """The modules in the order that suits decision diagrams. Formulas count as parts too."""
     by_key = {module.variables[0]: module for module in modules}
     home = {name: key for key, module in by_key.items() for name in module.variables}
-    names = dict(zip(by_key, reads, strict=True))
-    names |= {name: list(references(definition.value)) for name, definition in used.items()}
-    graph = {
-        key: dict.fromkeys(home.get(name, name) for name in read) for key, read in names.items()
-    }
-    counters = {subject.name for subject in model.subjects if subject.kind == "counter"}
-    last = {key for key, module in by_key.items() if module.subject in counters}
-    return [by_key[key] for key in arrange(graph, last) if key in by_key]
+    parts = dict(zip(by_key, reads, strict=True))
+    parts |= {name: list(references(definition.value)) for name, definition in used.items()}
+    touching: dict[str, dict[str, None]] = {}
+    for key, names in parts.items():
+        for name in names:
+            touching.setdefault(name, {home.get(name, name): None})[key] = None
+    nets = [Net(list(keys), _bits(*steps.ranges[name])) for name, keys in touching.items()]
+    graph = {key: [home.get(name, name) for name in names] for key, names in parts.items()}
+    return [by_key[key] for key in arrange(graph, nets) if key in by_key]
+
+
+def _bits(low: int, high: int) -> int:
+    return max((high - low).bit_length(), 1)

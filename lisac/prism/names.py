@@ -20,8 +20,8 @@ _STORM = """
 """
 RESERVED = frozenset((_PRISM + _STORM).split())
 
-# Storm matches these before it looks for the end of the word.
-_RESERVED_START = re.compile(r"\d|endmodule|invariant|endrewards|true|false")
+# Storm matches these before it looks for the end of the word, and `endmodule` even inside one.
+_RESERVED_START = re.compile(r"\d|invariant|endrewards|true|false")
 _EVENT = re.compile(r"^([+-])\^\[(.*)\]( raised)?")
 
 
@@ -56,7 +56,8 @@ def _identifier(text: str) -> str:
     text = _EVENT.sub(lambda found: f"{found[2]} {'added' if found[1] == '+' else 'removed'}", text)
     if not text.isascii():
         text = "".join(map(_spelled, unicodedata.normalize("NFKD", text.casefold())))
-    name = re.sub(r"[^a-z0-9]+", "_", text.lower())[:_LONGEST].strip("_")
+    text = text.lower().replace("endmodule", "end module")
+    name = re.sub(r"[^a-z0-9]+", "_", text)[:_LONGEST].strip("_")
     if not name or _RESERVED_START.match(name):
         return f"x_{name}"
     return f"{name}_" if name in RESERVED else name

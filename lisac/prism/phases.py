@@ -86,6 +86,7 @@ class Schedule:
         level = self._join(reads)
         match statement:
             case Let(name, value):
+                self._cut_alongside(reads, level.phase)
                 self._bulk[name] = bulk = self._measure(value)
                 copied = (bulk.expanded - _SMALL) * (self._mentions[name] - 1)
                 is_large = copied > _MOST_COPIED + 16 * bulk.written or bulk.depth > _DEEPEST
@@ -98,6 +99,12 @@ class Schedule:
             case Earn():
                 return Level(level.shared)
         return level
+
+    def _cut_alongside(self, names: Sequence[str], phase: int) -> None:
+        """Once formulas are being cut, storing others from an earlier phase takes no new one."""
+        for name in names if self.cuts else ():
+            if self._bulk.get(name, _ATOM).expanded > _SMALL and self._levels[name].phase < phase:
+                self._define(name, self._levels[name], is_cut=True)
 
     def _order(self, source: Source, earliest: int) -> int:
         """A choice comes after the draws before it, and no later than the draws after it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from lisac.ir.expressions import COMPARISONS, LOGICAL, Expr, Op, Ref
+from lisac.ir.expressions import COMPARISONS, LOGICAL, Expr, Op, Ref, negate
 from lisac.prism.names import Names
 from lisac.prism.spills import Definition
 
@@ -34,7 +34,7 @@ class Syntax:
             case Ref(name) if name in self._truths:
                 return self._names(name)
             case Op("not", [operand]):
-                if _is_logical(operand) or self._is_truth(operand):
+                if self._is_boolean(operand):
                     return f"!{self.condition(operand, ATOM)}"
                 return bracket(f"{self.number(operand, SUM)}=0", COMPARISON, asked)
             case Op("and", operands):
@@ -43,6 +43,9 @@ class Syntax:
             case Op("or", operands):
                 parts = [self.condition(operand, COMPARISON) for operand in operands]
                 return bracket(_chain(" | ", parts), OR, asked)
+            case Op("=" | "!=" as relation, [left, 0 | 1 as right]) if self._is_boolean(left):
+                is_plain = (relation == "=") == bool(right)
+                return self.condition(left if is_plain else negate(left), asked)
             case Op(relation, [left, right]) if relation in COMPARISONS:
                 text = f"{self.number(left, SUM)}{relation}{self.number(right, SUM)}"
                 return bracket(text, COMPARISON, asked)
@@ -51,7 +54,7 @@ class Syntax:
     def number(self, expr: Expr, asked: int = ANY) -> str:
         if isinstance(expr, int):
             return bracket(str(expr), ANY if expr < 0 else ATOM, asked)  # `<-` is one token.
-        if _is_logical(expr) or self._is_truth(expr):
+        if self._is_boolean(expr):
             return bracket(f"{self.condition(expr, ATOM)} ? 1 : 0", ANY, asked)
         if isinstance(expr, Ref):
             return self._names(expr.name)
@@ -74,8 +77,8 @@ class Syntax:
                 return bracket(text, PRODUCT, asked)
         return f"{expr.operator}({', '.join(map(self.number, expr.operands))})"
 
-    def _is_truth(self, expr: Expr) -> bool:
-        return isinstance(expr, Ref) and expr.name in self._truths
+    def _is_boolean(self, expr: Expr) -> bool:
+        return expr.name in self._truths if isinstance(expr, Ref) else _is_logical(expr)
 
 
 def _is_logical(expr: Expr) -> bool:

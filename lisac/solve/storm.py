@@ -88,7 +88,7 @@ def _solve(built: Any, property: Any, environment: Any, log: Path) -> Answer:
 
 
 def _reason(error: Exception) -> str:
-    return "out of memory" if isinstance(error, MemoryError) else str(error)[:300]
+    return "out of memory" if isinstance(error, MemoryError) else " ".join(str(error)[:300].split())
 
 
 @contextmanager
