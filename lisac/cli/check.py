@@ -46,7 +46,7 @@ def check(
     if json:
         print_json(report.to_json())
     else:
-        _print_report(report, compilation.model.nondeterminism)
+        _print_report(report, compilation.model.closed_loop.nondeterminism)
     for note in (*report.notes, *_advice(report, file)):
         say(printable(f"note: {note}"))
     verdicts = [result.verdict for result in report.results]

@@ -1,15 +1,16 @@
 """Finds the reachable states of a model with machine code made from its IR."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from lisac.diagnostics import Diagnostic, LisaError
-from lisac.ir.expressions import Expr
+from lisac.ir.expressions import Expr, Ref
 from lisac.ir.nodes import Model
 from lisac.native import search
-from lisac.native.codegen import Compiled
+from lisac.native.codegen import Compiled, Routine
 from lisac.native.graph import CHANCE, NO_EDGES, Graph
 from lisac.native.kernels import Words
 from lisac.native.layers import LayeredCycle, initial_routine
@@ -31,16 +32,28 @@ class TooLargeError(LisaError):
     """The model has outgrown a limit."""
 
 
-def explore(model: Model, work: Work, stop: Expr = 0, cycles: int | None = None) -> StateSpace:
-    """The states of a simplified model, going no further than `stop` states or `cycles`."""
+def explore(
+    model: Model,
+    work: Work,
+    stop: Expr = 0,
+    cycles: int | None = None,
+    also: Sequence[Mapping[str, int]] = (),
+) -> StateSpace:
+    """The states of a simplified model, going no further than `stop` states or `cycles`.
+
+    The search sets out from the states in `also` too.
+    """
     explorer = Explorer(model, work, stop)
-    explorer.start_at(explorer.initial_rows())
-    return explorer.run(cycles)
+    rows = explorer.initial_rows()
+    explorer.start_at(np.concatenate([rows, explorer.rows_of(also)]) if also else rows)
+    space = explorer.run(cycles)
+    return replace(space, initial=space.initial[: len(rows)])
 
 
 class Explorer:
     def __init__(self, model: Model, work: Work, stop: Expr = 0) -> None:
         self._model, self._work = model, work
+        self._most_successors = work.max_successors or MOST_SUCCESSORS
         self.cycle = cycle = LayeredCycle(model, stop)
         self._code = Compiled([*cycle.routines(), initial_routine(model, cycle.state)])
         options = tabulate(cycle, model.parameters)
@@ -56,13 +69,19 @@ class Explorer:
     def initial_rows(self) -> Words:
         """The initial states, each followed by its hash."""
         counts = {name: len(options) for name, options in initial_options(self._model)}
-        if math.prod(counts.values()) > MOST_SUCCESSORS:
+        if math.prod(counts.values()) > self._most_successors:
             raise _too_large(
-                f"the program can start in more than {MOST_SUCCESSORS:,} states", counts
+                f"the program can start in more than {self._most_successors:,} states", counts
             )
         columns, chances = initial_draws(self._model)
         outcomes = self._code.routines[-1].source.pack(columns, len(chances))
         return self._code.map(-1, outcomes)
+
+    def rows_of(self, states: Sequence[Mapping[str, int]]) -> Words:
+        """The states, each followed by its hash."""
+        layout = self.cycle.state
+        same = Routine(layout, (), layout, {name: Ref(name) for name in layout.fields})
+        return Compiled([same]).map(0, np.concatenate([layout.pack(s, 1) for s in states]))
 
     def start_at(self, rows: Words) -> None:
         self._make_room(len(rows))
@@ -80,9 +99,9 @@ class Explorer:
             self._work.report(f"exploring: {tally[STATES]:,} states")
             self._keep_within_limits()
             if status == search.CRAMPED:
-                if self._scratch.size > MOST_SUCCESSORS:
+                if self._scratch.size > self._most_successors:
                     forks = [fork for layer in self.cycle.layers for fork in layer.forks]
-                    title = f"a state has more than {MOST_SUCCESSORS:,} successors"
+                    title = f"a state has more than {self._most_successors:,} successors"
                     raise _too_large(f"{title}, from {len(forks)} draws and choices", {})
                 self._scratch = self._scratch_for(self._scratch.size * 2)
         return self._space()

@@ -7,9 +7,9 @@ from fractions import Fraction
 import numpy as np
 
 from lisac.ir.chances import weights
-from lisac.ir.expressions import Expr
+from lisac.ir.expressions import Expr, total
 from lisac.ir.intervals import interval
-from lisac.ir.nodes import Draw, Earn, Model
+from lisac.ir.nodes import Draw, Earn, Model, Statement
 from lisac.ir.quantities import evaluate
 from lisac.ir.verify import temporaries
 from lisac.native.codegen import Compiled, Routine
@@ -45,18 +45,18 @@ class StateSpace:
         """The value of each expression over the variables, in each state."""
         return _Evaluator(self.cycle, exprs)(self.rows)
 
-    def rewards(self, name: str) -> Floats:
-        """What each node adds to that reward in a cycle, on average over its edges."""
-        earns = [s for s in self.model.cycle if isinstance(s, Earn) and s.reward == name]
-        amounts = [float(evaluate(earn.amount, self.model.parameters)) for earn in earns]
-        rewards = np.zeros(self.graph.nodes)
-        constant = [
-            a * e.times for a, e in zip(amounts, earns, strict=True) if isinstance(e.times, int)
-        ]
-        if len(constant) == len(earns):
-            rewards[: self.graph.states] = sum(constant)
+    def rewards(self, name: str, number: type = float) -> Floats:
+        """What each node adds to that reward in a cycle, on average over its edges.
+
+        `number` is the type of the graph's weights.
+        """
+        terms = earnings(self.model.cycle, name, self.model.parameters)
+        amounts, counts = list(map(number, terms)), list(terms.values())
+        rewards: Floats = np.zeros(self.graph.nodes, number)
+        if all(isinstance(count, int) for count in counts):
+            rewards[: self.graph.states] = np.dot(np.array(amounts, number), np.array(counts, int))
             return rewards
-        times = _Evaluator(self.cycle, [earn.times for earn in earns])
+        times = _Evaluator(self.cycle, counts)
         for items, owners, chances in self._earning_items():
             earned = sum(
                 amount * count for amount, count in zip(amounts, times(items), strict=True)
@@ -64,14 +64,28 @@ class StateSpace:
             np.add.at(rewards, owners, chances * earned)
         return rewards
 
+    def edge_rewards(self, name: str) -> Floats:
+        """What a run adds to that reward as it takes each edge."""
+        terms = earnings(self.model.cycle, name, self.model.parameters)
+        graph, times = self.graph, _Evaluator(self.cycle, list(terms.values()))
+        rewards = np.zeros(len(graph.targets))
+        for items, owners, _ in self._earning_items():
+            earned = np.dot(np.array(list(terms), float), times(items)) + np.zeros(len(items))
+            nodes = owners[np.diff(owners, prepend=-1) != 0]
+            owner, option = graph.options(nodes)
+            edges = graph.first[nodes][owner] + option
+            rewards[edges] = earned if self.cycle.earning_layers else earned[owner]
+        return rewards
+
     def with_parameters(self, model: Model) -> "StateSpace | None":
         """This space for a model that differs only in its parameters and properties.
 
-        None if a probability has become 0 or is so no longer, for then the states differ.
+        None if a probability has become 0 or is so no longer, or may change a forecast, for then
+        the states differ.
         """
         options = tabulate(self.cycle, model.parameters)
         starts = [list(initial_options(m)) for m in (self.model, model)]
-        if not (
+        if self.model.forecasts or not (
             np.array_equal(options.row_options, self.options.row_options)
             and np.array_equal(options.outcomes, self.options.outcomes)
             and all(old.keys() == new.keys() for (_, old), (_, new) in zip(*starts, strict=True))
@@ -98,7 +112,7 @@ class StateSpace:
             owners = nodes = np.arange(start, min(start + step, graph.states))
             items = np.zeros((len(nodes), self.cycle.item.words), np.int32)
             items[:, :state_words] = self.rows[start : start + step]
-            chances = np.ones(len(nodes))
+            chances = np.ones(len(nodes), graph.weights.dtype)
             for _ in range(self.cycle.earning_layers):
                 owner, option = graph.options(nodes)
                 owners, items = nodes[owner], items[owner]
@@ -106,6 +120,17 @@ class StateSpace:
                 items[:, state_words:] |= self.patterns.outcomes[entry]
                 nodes, chances = graph.targets[graph.first[owners] + option], graph.weights[entry]
             yield items, owners, chances
+
+
+def earnings(
+    block: Sequence[Statement], reward: str, parameters: Mapping[str, Fraction]
+) -> dict[Fraction, Expr]:
+    """Each amount that the block adds to the reward, and how many times."""
+    terms: dict[Fraction, list[Expr]] = {}
+    for earn in block:
+        if isinstance(earn, Earn) and earn.reward == reward:
+            terms.setdefault(evaluate(earn.amount, parameters), []).append(earn.times)
+    return {amount: total(times) for amount, times in terms.items()}
 
 
 def initial_options(model: Model) -> Iterator[tuple[str, Mapping[int, Fraction]]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lisac.ir import formulas
 from lisac.ir.formulas import Property
-from lisac.ir.nodes import Assign, Earn, Fail, Model, Statement
+from lisac.ir.nodes import Assign, Choose, Earn, Fail, Model, Statement
 from lisac.passes.liveness import Dependencies, names_in, reads, without_dead_temporaries
 from lisac.passes.simplify import keep_statements, simplify
 
@@ -17,20 +17,15 @@ class Slicer:
         self.model = simplify(model)
         self._dependencies = Dependencies(self.model.cycle, across_cycles=True)
         self._effects = [s for s in self.model.cycle if isinstance(s, Earn | Fail)]
+        self._choices = {s.subject: s.name for s in self.model.cycle if isinstance(s, Choose)}
 
     def variables(self, properties: Sequence[Property], also: Iterable[str] = ()) -> set[str]:
-        rewards = _rewards(properties)
-        roots = names_in(c for p in properties for c in formulas.conditions(p.formula))
-        roots += (n for s in self._effects if _is_kept(s, set(), rewards) for n in reads(s))
-        return self._dependencies.cone([*roots, *also]) & self.model.variable.keys()
+        return self._needs(properties, list(also))[0]
 
     def slice(self, properties: Sequence[Property], also: Iterable[str] = ()) -> Model:
         """A model with these properties, which keeps the variables in `also` too."""
-        model, variables, rewards = (
-            self.model,
-            self.variables(properties, also),
-            _rewards(properties),
-        )
+        model = self.model
+        variables, rewards = self._needs(properties, list(also))
 
         def sliced(block: Sequence[Statement]) -> tuple[Statement, ...]:
             return without_dead_temporaries([s for s in block if _is_kept(s, variables, rewards)])
@@ -41,8 +36,25 @@ class Slicer:
             init=sliced(model.init),
             rewards=tuple(reward for reward in model.rewards if reward in rewards),
             properties=tuple(properties),
-            forecasts=tuple(f for f in model.forecasts if f.property in properties),
+            forecasts=tuple(f for f in model.forecasts if f.subject in variables),
         )
+
+    def _needs(self, properties: Sequence[Property], also: list[str]) -> tuple[set[str], set[str]]:
+        """Variables and rewards. A forecast needs its own belief, and all that its query reads."""
+        rewards = _rewards(properties)
+        roots = names_in(c for p in properties for c in formulas.conditions(p.formula))
+        roots += (n for s in self._effects if _is_kept(s, set(), rewards) for n in reads(s))
+        cone = self._dependencies.cone([*roots, *also])
+        new = [
+            forecast
+            for forecast in self.model.forecasts
+            if self._choices.get(forecast.subject) in cone
+            and not (forecast.subject in cone and forecast.property in properties)
+        ]
+        if new:
+            beliefs, queries = [f.subject for f in new], [f.property for f in new]
+            return self._needs([*properties, *queries], also + beliefs)
+        return cone & self.model.variable.keys(), rewards
 
 
 def slice_for(model: Model, properties: Sequence[Property]) -> Model:

@@ -44,12 +44,18 @@ def check(model: Model, work: Work, exact: bool = False) -> CheckReport:
     return CheckReport(model.closed_loop.type, states, ordered, exact)
 
 
-def answers(space: StateSpace, slicer: Slicer, work: Work, exact: bool = False) -> Sequence[Result]:
+def answers(
+    space: StateSpace,
+    slicer: Slicer,
+    work: Work,
+    exact: bool = False,
+    checker: Checker | None = None,
+) -> Sequence[Result]:
     """The results of the properties of the space's model, which `slicer` made."""
     properties = space.model.properties
     if exact or slicer.model.forecasts:  # Storm would leave the forecasts free.
         return settled_results(space, work, exact)
-    checker = Checker(space, work, (property.formula for property in properties))
+    checker = checker or Checker(space, work, (property.formula for property in properties))
 
     def attempt(property: Property) -> Result | None:
         try:

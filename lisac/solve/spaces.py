@@ -1,6 +1,6 @@
 """Exploring no more of a model than its properties need."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from lisac.native.space import StateSpace
 from lisac.native.work import Work
 from lisac.passes.faults import FAULT, with_fault_variable
 from lisac.passes.slicing import Slicer
+from lisac.solve.forecasts import Forecasts, reachable_part
 from lisac.solve.reach import Reversed, on_nodes
 
 _SHARED_BITS = 3
@@ -40,21 +41,33 @@ class FaultError(Exception):
 
 
 def state_space(model: Model, work: Work, whole: bool = False) -> StateSpace:
-    """The states of a simplified model: `whole`, or as far as its properties are undecided."""
-    guarded = with_fault_variable(model)
-    if guarded is not model:
-        space = explore(guarded, work, stop=op("!=", FAULT, 0))
-        faulty = space.column(FAULT.name) != 0
-        if faulty.any():
-            run = [space.state(state) for state in shortest_run(space.graph, space.initial, faulty)]
-            raise FaultError(model, run[:-1])
-        return space
-    if whole:
-        return explore(model, work)
+    """The states of a simplified model: `whole`, or as far as its properties are undecided.
+
+    Its forecasts are in the loop, so they are no choices there.
+    """
+    model = model.closed_loop
+    if model.forecasts:
+        return reachable_part(Forecasts(free_space(model, work), work).closed)
+    if whole or with_fault_variable(model) is not model:
+        return free_space(model, work)
     formulas = [property.formula for property in model.properties]
     horizons = [_horizon(formula, model) for formula in formulas]
     cycles = None if None in horizons else max(filter(None, horizons), default=0)
     return explore(model, work, all_of(map(_decided, formulas)), cycles)
+
+
+def free_space(model: Model, work: Work, also: Sequence[Mapping[str, int]] = ()) -> StateSpace:
+    """All that the start, or a state in `also`, can reach with the forecasts free."""
+    guarded = with_fault_variable(model)
+    if guarded is model:
+        return explore(model, work, also=also)
+    space = explore(guarded, work, stop=op("!=", FAULT, 0), also=also)
+    faulty = space.column(FAULT.name) != 0
+    if faulty.any():
+        starts = np.arange(space.graph.states) if also else space.initial
+        run = [space.state(state) for state in shortest_run(space.graph, starts, faulty)]
+        raise FaultError(model, run[:-1])
+    return space
 
 
 def sharing_groups(slicer: Slicer, properties: Sequence[Property]) -> list[list[Property]]:

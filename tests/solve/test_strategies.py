@@ -85,7 +85,7 @@ def test_strategies_reach_the_bounds(seed):
 
 TRIES = """
 CONSTANTS
-rare = 0.000000001.
+rare = 0.00001.
 ACTIONS
 Idle. {{Ready [1,1,0]}}
 {actions}
@@ -124,8 +124,8 @@ def test_the_choice_follows_the_cycles_that_remain():
 
 
 def test_a_tiny_edge_in_each_round_of_a_long_loop_counts():
-    actions = """A. {Won [rare/4,1,0], Lost [rare/2,1,0], Ready [1-3*rare/4,1,0]}
-                 B. {Won [rare/4,1,0], Lost [rare/4,1,0], Ready [1-rare/2,1,0]}"""
+    actions = """A. {Won [rare,1,0], Lost [1.00005*rare,1,0], Ready [1-2.00005*rare,1,0]}
+                 B. {Won [rare,2,0], Lost [rare,2,0], Ready [1-2*rare,2,0]}"""
     assert chosen(actions, "P=? [ F ^[Won] ]", "max") == 3
 
 
