@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from lisac.diagnostics import Diagnostic, Source, refusal
 from lisac.files import write_files
@@ -14,6 +14,13 @@ from lisac.ir.nodes import AGENT, Choose, Model
 from lisac.solve.results import CheckReport
 
 if TYPE_CHECKING:
+    from lisac.analysis.compare import Comparison
+    from lisac.analysis.explain.results import Explanation
+    from lisac.analysis.graphs.drawing import Drawing
+    from lisac.analysis.lint.results import LintReport
+    from lisac.analysis.ranges import Range
+    from lisac.analysis.sweep.results import Sweep
+    from lisac.front.gauges import Measuring
     from lisac.front.program import Program
     from lisac.front.syntax import Tree
     from lisac.native.work import Work
@@ -21,6 +28,7 @@ if TYPE_CHECKING:
     from lisac.runtime.cycles import Cycle, Incident
     from lisac.runtime.policies import Policy, Selection
     from lisac.runtime.skills import Skills
+    from lisac.sampling.results import SimulationReport
 
 Number: TypeAlias = str | int | float | Fraction
 Select: TypeAlias = Literal["first", "uniform"]
@@ -69,12 +77,13 @@ class Origin:
     constants: Mapping[str, Number]
     select: Select | None
     properties: Sequence[str] | None = None
+    measuring: "Measuring | None" = None
 
     @cached_property
     def program(self) -> "Program":
         from lisac.front.checker import check_program
 
-        return check_program(self.tree, self.constants, self.properties)
+        return check_program(self.tree, self.constants, self.properties, self.measuring)
 
     def lower(self) -> Model:
         from lisac.lower.cycle import lower
@@ -100,7 +109,7 @@ class Compilation:
         """The traps that the source alone shows."""
         if not self.origin:
             return []
-        from lisac.analysis.source_lint import source_findings
+        from lisac.analysis.lint.source import source_findings
 
         return source_findings(self.origin.program)
 
@@ -118,6 +127,16 @@ class Compilation:
             raise refusal(f'the compiled agent has no property "{missing[0]}"', hint)
         asked = tuple(named[name] for name in properties)
         return replace(self, model=replace(self.model, properties=asked))
+
+    def with_constants(self, constants: Mapping[str, Number]) -> "Compilation":
+        """The same program with other constants. Unless they shape the states, it is quick."""
+        if not self.origin:
+            raise refusal("a compiled agent's constants are fixed", "give its .lisa source")
+        origin = replace(self.origin, constants={**self.origin.constants, **constants})
+        old, new = self.origin.program, origin.program
+        if new == replace(old, constants=new.constants, values=new.values):
+            return replace(self, model=replace(self.model, constants=new.constants), origin=origin)
+        return replace(self, model=origin.lower(), origin=origin)
 
     def compile(
         self,
@@ -160,11 +179,17 @@ class Compilation:
     ) -> CheckReport:
         """Answer the program's properties, or those given. `max_memory` is in bytes."""
         asked = self.asking(properties)
+        if asked.model.forecasts and engine != "native":
+            raise refusal(
+                f"--engine {engine} would leave {asked.model.forecasts[0].subject} free, so its"
+                " numbers would not be this agent's",
+                "the default engine computes the forecasts; `lisac compile` emits the free model",
+            )
         if engine == "prism":
             from lisac.solve.prism import check_with_prism
 
             report = check_with_prism(asked.model, Path(prism) if prism else None, exact)
-        elif engine == "storm" or exact:
+        elif engine == "storm" or (exact and not asked.model.forecasts):
             from lisac.solve.storm import check_with_storm
 
             report = check_with_storm(asked.model, exact)
@@ -172,8 +197,114 @@ class Compilation:
             from lisac.solve.engine import check
 
             with asked.exploring(max_states, max_memory, progress) as work:
-                report = check(asked.model, work)
+                report = check(asked.model, work, exact)
         return replace(report, notes=(*report.notes, *_caveats(asked.model)))
+
+    def lint(
+        self,
+        *,
+        source_only: bool = False,
+        max_states: int | None = None,
+        max_memory: int | None = None,
+        progress: Progress | None = None,
+    ) -> "LintReport":
+        """The traps in the source and, unless it is too large, in the explored model."""
+        from lisac.analysis.lint.results import Finding, LintReport
+
+        if not self.origin:
+            raise refusal("a compiled agent cannot be linted", "lint its .lisa source")
+        if source_only:
+            return LintReport(tuple(map(Finding, self.findings)))
+        from lisac.analysis.lint.model import lint
+
+        with self.exploring(max_states, max_memory, progress) as work:
+            return lint(self.origin.program, self.model, work)
+
+    def explain(
+        self,
+        property: str | None = None,
+        *,
+        max_states: int | None = None,
+        max_memory: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Explanation":
+        """Why a property has its value. It is a name or a formula; by default, the only one."""
+        from lisac.analysis.explain.pipeline import explain
+
+        asked = self.asking(property)
+        source = asked.origin and (asked.origin.program, asked.origin.select)
+        with asked.exploring(max_states, max_memory, progress) as work:
+            return explain(asked.model, source, work)
+
+    def sweep(
+        self,
+        constants: Mapping[str, "Range"],
+        properties: str | Sequence[str] | None = None,
+        *,
+        scheduler: str | None = None,
+        max_states: int | None = None,
+        max_memory: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Sweep":
+        """`check` at each combination of the values: lists, or ranges such as "0.1:0.1:0.5"."""
+        from lisac.analysis.ranges import grid
+        from lisac.analysis.sweep.pipeline import sweep
+        from lisac.analysis.sweep.solving import Limits
+
+        asked, limits = self.asking(properties), Limits(max_states, max_memory)
+        found = sweep(asked, grid(constants), limits, scheduler, progress)
+        return replace(found, notes=tuple(_caveats(asked.model)))
+
+    def simulate(
+        self,
+        properties: str | Sequence[str] | None = None,
+        *,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> "SimulationReport":
+        """Estimate properties, or `measures`, from runs. `simulation.Request` lists the options."""
+        from lisac.analysis.simulation import Request, run_simulation
+
+        return run_simulation(self, properties, Request(**options), progress)
+
+    def compare(
+        self,
+        other: "Compilation",
+        properties: str | Sequence[str] | None = None,
+        *,
+        constants: Mapping[str, "Range"] | None = None,
+        max_states: int | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> "Comparison":
+        """This program as A and the other as B. Past `max_states`, as `simulate` with `options`."""
+        from lisac.analysis.compare import compare
+        from lisac.analysis.simulation import Request
+
+        request = Request(**options)
+        return compare((self, other), properties, constants or {}, request, max_states, progress)
+
+    def graph(self, *, reads: bool = False) -> "Drawing":
+        """What triggers each plan, and what plans and rules write. `reads` adds what they test."""
+        from lisac.analysis.graphs.triggers import trigger_graph
+
+        if not self.origin:
+            raise refusal("a compiled agent no longer shows its plans", "give its .lisa source")
+        return trigger_graph(self.origin.program, reads)
+
+    def state_graph(
+        self,
+        only_for: str | Sequence[str] | None = None,
+        *,
+        cycles: int | None = None,
+        max_states: int | None = None,
+    ) -> "Drawing":
+        """A small model's states, or only what some properties need, or only the first cycles."""
+        from lisac.analysis.graphs.states import state_graph
+
+        asked = self.asking(only_for)
+        with asked.exploring(max_states) as work:
+            return state_graph(asked.model, bool(only_for), cycles, work)
 
     def agent(
         self,
@@ -253,6 +384,12 @@ def _compiled(
 
 
 def _caveats(model: Model) -> Iterator[str]:
+    if model.team and len(model.team.members) > 1 and model.type == "mdp":
+        yield (
+            "min and max are outer bounds: their choices see the whole state of the team,"
+            " which no member can"
+        )
+        return
     hidden = [variable.name for variable in model.variables if variable.hidden]
     if hidden and any(isinstance(s, Choose) and s.owner == AGENT for s in model.cycle):
         more = f" and {len(hidden) - 1} more" if len(hidden) > 1 else ""

@@ -70,9 +70,11 @@ class Schedule:
         ]
         order = np.concatenate(groups)
         self.nodes = nodes = reached.nodes[order]
+        self.closes = closes[order]
+        """For each of `nodes`, the most cycles that can remain when a run is there."""
         self.slots = start.astype(np.int32)
         self.slots[nodes] = np.arange(_CONSTANTS, _CONSTANTS + len(nodes), dtype=np.int32)
-        self._table = self._lay_out(groups, opens[order], closes[order], rewards)
+        self._table = self._lay_out(groups, opens[order], self.closes, rewards)
 
     @property
     def error(self) -> float:
@@ -124,6 +126,11 @@ class Countdown:
         slots = self.schedule.slots[nodes]
         is_inner = slots < self._table.state_slots
         return np.where(is_inner, self._before[slots], self._values[slots])
+
+    @property
+    def worths(self) -> Floats:
+        """By slot, the values that the last cycle's edges led to."""
+        return self._before
 
     def advance(self, remaining: int, work: Work) -> "Countdown":
         table = self._table

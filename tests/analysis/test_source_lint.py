@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lisac.analysis.source_lint import source_findings
+from lisac.analysis.lint.source import source_findings
 from lisac.front.checker import check_program
 from lisac.front.reading import read_source
 from tests.front.support import checked

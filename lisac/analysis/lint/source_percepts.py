@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from lisac.analysis.source_lint_facts import Facts, conjuncts, required, warning
-from lisac.diagnostics import Diagnostic
+from lisac.analysis.lint.facts import Facts, Trap, conjuncts, required, warning
 from lisac.front.constants import shown
-from lisac.front.program import Percept
+from lisac.front.program import Rule
 from lisac.front.spelling import words
 from lisac.ir.expressions import Expr, Op, Ref, references
 
@@ -15,7 +14,7 @@ _TALLIES = {"count", "counter", "number", "tally"}
 _TIMES = {"time", "timer", "cycles", "ticks", "steps", "seconds", "minutes", "hours", "days"}
 
 
-def rare_percepts(facts: Facts) -> Iterator[Diagnostic]:
+def rare_percepts(facts: Facts) -> Iterator[Trap]:
     for percept in facts.program.percepts:
         for case in percept.cases:
             if case.off is None and 0 < (chance := facts.chance(case.on)) < _RARE:
@@ -24,17 +23,18 @@ def rare_percepts(facts: Facts) -> Iterator[Diagnostic]:
                     f"with probability {shown(1 - chance)} after each delay"
                 )
                 hint = "add an off-triple that says how it ends: [0,1,0] if it never does"
-                yield warning("rare-percept", title, facts.beliefs[percept.belief].span, hint)
+                span = facts.beliefs[percept.belief].span
+                yield warning("rare-percept", title, span, hint, percept.belief)
 
 
-def stuck_percepts(facts: Facts) -> Iterator[Diagnostic]:
+def stuck_percepts(facts: Facts) -> Iterator[Trap]:
     for name, percept in facts.percepts.items():
         if facts.stays_true(name) and not any(case.off for case in percept.cases):
             parts = (part for case in percept.cases for part in conjuncts(case.conditions))
             if not all(_lasts(facts, part) for part in parts):
                 title = f"once true, {name} stays true for ever, even when its conditions end"
                 hint = "add an off-triple such as [1,1,0], or define it with a rule: `If ... then`"
-                yield warning("stuck-percept", title, facts.beliefs[name].span, hint)
+                yield warning("stuck-percept", title, facts.beliefs[name].span, hint, name)
 
 
 def _lasts(facts: Facts, condition: Expr) -> bool:
@@ -47,28 +47,31 @@ def _lasts(facts: Facts, condition: Expr) -> bool:
     return isinstance(condition, int)
 
 
-def counted_every_cycle(facts: Facts) -> Iterator[Diagnostic]:
+def counted_every_cycle(facts: Facts) -> Iterator[Trap]:
+    for rule in tallying_rules(facts):
+        # Anything else in the condition, such as a feedback or a note, may pick out one cycle.
+        read = references(rule.condition)
+        if all(name in facts.percepts and not facts.is_pulse(name) for name in read):
+            yield overcounted(rule)
+
+
+def tallying_rules(facts: Facts) -> Iterator[Rule]:
+    """Those that seem meant to count how often a belief comes to hold."""
     resets = {
         name for rule in facts.rules if rule.write.how == "set" for name in rule.write.members
     }
     for rule in facts.rules:
         counter = rule.write.members[0]
-        if (rule.write.how, rule.write.amount) != ("add", 1) or counter in resets:
-            continue
-        read = list(references(rule.condition))
-        # Anything else in the condition, such as a feedback or a note, may pick out one cycle.
-        lasting = all(
-            name in facts.percepts and _can_last(facts, facts.percepts[name]) for name in read
-        )
-        if lasting and _is_tally(counter) and (causes := required(rule.condition)):
-            title = f"{counter} grows in every cycle in which {causes[0]} holds, not once each time"
-            hint = f"to count it once, write the plan `If {causes[0]} then +{counter}`"
-            yield warning("counted-every-cycle", title, rule.span, hint)
+        adds_one = (rule.write.how, rule.write.amount) == ("add", 1)
+        if adds_one and counter not in resets and _is_tally(counter) and required(rule.condition):
+            yield rule
 
 
-def _can_last(facts: Facts, percept: Percept) -> bool:
-    ends = [case.off for case in percept.cases]
-    return not ends or not all(off and off.longest == 1 and facts.chance(off) == 1 for off in ends)
+def overcounted(rule: Rule) -> Trap:
+    counter, cause = rule.write.members[0], required(rule.condition)[0]
+    title = f"{counter} grows in every cycle in which {cause} holds, not once each time"
+    hint = f"to count it once, write the plan `If {cause} then +{counter}`"
+    return warning("counted-every-cycle", title, rule.span, hint)
 
 
 def _is_tally(counter: str) -> bool:

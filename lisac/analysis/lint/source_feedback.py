@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from lisac.analysis.source_lint_facts import Facts, required, warning
-from lisac.diagnostics import Diagnostic, Span
+from lisac.analysis.lint.facts import Facts, Trap, first_line, last_line, required, warning
+from lisac.diagnostics import Span
 from lisac.front.program import Block, Do, Plan, Repeat, Step, Wait, When
 from lisac.ir.expressions import Expr, references
 
@@ -18,19 +18,20 @@ Fresh = frozenset[str] | None
 """The feedbacks that the step just ended can have brought. None if any can be there."""
 
 
-def stale_feedback(facts: Facts) -> Iterator[Diagnostic]:
+def stale_feedback(facts: Facts) -> Iterator[Trap]:
     found: list[tuple[str, Span]] = []
     for plan in facts.program.plans:
         _follow(facts, plan, plan.body, None, found)
         found += ((name, plan.span) for name in _stale_in_context(facts, plan))
     for rule in facts.rules:
         found += ((name, rule.span) for name in _never_together(facts, required(rule.condition)))
-    for name, span in found:
-        title = (
-            f"{name} is believed only in the cycle in which its action ends, so it is false here"
-        )
-        hint = f"test it straight after the action, or keep it: `If {name} then +^[...]`"
-        yield warning("stale-feedback", title, span, hint)
+    return (stale(name, span) for name, span in found)
+
+
+def stale(feedback: str, span: Span) -> Trap:
+    title = f"{feedback} holds only in the cycle in which its action ends, so it is false here"
+    hint = f"test it straight after the action, or keep it: `If {feedback} then +^[...]`"
+    return warning("stale-feedback", title, span, hint, feedback)
 
 
 def _follow(
@@ -56,21 +57,13 @@ def _follow(
             case Step():
                 fresh = frozenset()
             case When(condition, then, otherwise, span):
-                test(condition, _first_line(span), fresh)
+                test(condition, first_line(span), fresh)
                 first, second = (_follow(facts, plan, b, fresh, found) for b in (then, otherwise))
                 fresh = None if first is None or second is None else first | second
             case Repeat(body, until, span):
                 fresh = _follow(facts, plan, body, None, found)
-                test(until, _last_line(span), fresh)
+                test(until, last_line(span), fresh)
     return fresh
-
-
-def _first_line(span: Span) -> Span:
-    return Span(span.source, span.start, span.start + len(span.text.partition("\n")[0]))
-
-
-def _last_line(span: Span) -> Span:
-    return Span(span.source, span.end - len(span.text.rpartition("\n")[2].lstrip()), span.end)
 
 
 def _stale_in_context(facts: Facts, plan: Plan) -> Iterator[str]:
@@ -92,7 +85,7 @@ def _never_together(facts: Facts, names: list[str]) -> Iterator[str]:
                 yield first
 
 
-def ignored_failures(facts: Facts) -> Iterator[Diagnostic]:
+def ignored_failures(facts: Facts) -> Iterator[Trap]:
     world = {
         name
         for rule in facts.rules
@@ -109,14 +102,15 @@ def ignored_failures(facts: Facts) -> Iterator[Diagnostic]:
             times_out = step.within is not None and step.within < facts.longest(action)
             failures = [name for name in unread if _FAILURE.search(name)]
             if len(unread) == len(ends) and (len(ends) > 1 or times_out):
-                how = f"ends with {(failures or unread)[-1]}" if len(ends) > 1 else "times out"
+                failure = (failures or unread)[-1] if len(ends) > 1 else ""
             elif failures and len(ends) > 1 and not tests_later and world.isdisjoint(ends):
-                how = f"ends with {failures[0]}"
+                failure = failures[0]
             else:
                 continue
+            how = f"ends with {failure}" if failure else "times out"
             title = f"the plan goes on as if all were well when {action} {how}"
             hint = f"follow it with `when {ends[0]} ... end`, or `repeat` it `until {ends[0]}`"
-            yield warning("ignored-failure", title, step.span, hint)
+            yield warning("ignored-failure", title, step.span, hint, failure)
 
 
 def _steps_that_go_on(

@@ -1,16 +1,60 @@
-"""Who reads, writes and runs what in a program: the indexes that the source checks share."""
+"""Who reads, writes and runs what in a program: the indexes that the checks share."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 
 from lisac.diagnostics import Diagnostic, Span
-from lisac.front.program import Do, Plan, Program, Rule, Step, Triple, Write, steps
+from lisac.front.program import (
+    Block,
+    Do,
+    Plan,
+    Program,
+    Repeat,
+    Rule,
+    Step,
+    Trigger,
+    Triple,
+    Wait,
+    When,
+    Write,
+    steps,
+)
 from lisac.ir.expressions import Expr, Op, Ref
 from lisac.ir.quantities import evaluate
 
 
-def warning(code: str, title: str, span: Span, hint: str) -> Diagnostic:
-    return Diagnostic(title, span, hint, "warning", code)
+@dataclass(frozen=True)
+class Trap(Diagnostic):
+    about: str = ""
+    """The belief, action or plan at fault. With the code, it tells when two checks agree."""
+
+
+def warning(code: str, title: str, span: Span, hint: str, about: str = "") -> Trap:
+    return Trap(title, span, hint, "warning", code, about=about)
+
+
+def tests_in(block: Block) -> Iterator[tuple[Expr, Span]]:
+    """The conditions of a plan's waits, branches and loops, each with its line."""
+    for item in block:
+        match item:
+            case Step(effect=Wait(until)):
+                yield until, item.span
+            case When(condition, then, otherwise, span):
+                yield condition, first_line(span)
+                yield from tests_in(then + otherwise)
+            case Repeat(body, until, span):
+                yield from tests_in(body)
+                yield until, last_line(span)
+
+
+def first_line(span: Span) -> Span:
+    return Span(span.source, span.start, span.start + len(span.text.partition("\n")[0]))
+
+
+def last_line(span: Span) -> Span:
+    return Span(span.source, span.end - len(span.text.rpartition("\n")[2].lstrip()), span.end)
 
 
 def conjuncts(condition: Expr) -> tuple[Expr, ...]:
@@ -34,7 +78,7 @@ class Facts:
         self.percepts = {percept.belief: percept for percept in program.percepts}
         self.actions = {action.name: action for action in program.actions}
         self.rules = [rule for group in program.rules for rule in group]
-        self.read = {name for _, name, role in program.mentions if role == "reads"}
+        self.read = Counter(name for _, name, role in program.mentions if role == "reads")
         self._parameters: dict[str, Fraction] = {}
         for constant in program.constants:
             self._parameters[constant.name] = evaluate(constant.definition, self._parameters)
@@ -102,6 +146,20 @@ class Facts:
                 for case in percept.cases
             )
         return belief in self.notes and belief not in self.falling
+
+    def is_pulse(self, belief: str) -> bool:
+        """Whether it is a percept that never lasts more than one cycle."""
+        cases = self.percepts[belief].cases if belief in self.percepts else ()
+        return bool(cases) and all(
+            c.off and c.off.longest == self.chance(c.off) == 1 for c in cases
+        )
+
+    def on_added(self, belief: str) -> list[Plan]:
+        return self.triggered.get(Trigger(belief, added=True).name, [])
+
+    def is_only_a_goal(self, belief: str) -> bool:
+        """Whether nothing reads it but the triggers that wait for it to be added."""
+        return self.read[belief] <= len(self.on_added(belief))
 
     def brings_about(self, actor: Plan | Rule) -> Iterator[str]:
         """The beliefs that a plan or rule can make true."""

@@ -1,12 +1,10 @@
 """Traps in when plans start."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
-from lisac.analysis.source_lint_facts import Facts, required, warning
-from lisac.diagnostics import Diagnostic
-from lisac.front.program import PerceptCase, Plan, Rule, Stop, Trigger, Write, steps
+from lisac.analysis.lint.facts import Facts, Trap, required, warning
+from lisac.front.program import PerceptCase, Plan, Rule, Stop, Write, steps
 from lisac.ir.expressions import Expr, Ref, any_of, references, substitute
 from lisac.ir.quantities import ONE
 
@@ -14,34 +12,28 @@ _SEARCHED = 30
 """How many plans and rules to follow from a goal, so that the time stays linear."""
 
 
-def goals_never_removed(facts: Facts) -> Iterator[Diagnostic]:
+def goals_never_removed(facts: Facts) -> Iterator[Trap]:
     followers: dict[str, list[Rule]] = {}
     for rule in facts.rules:
         for name in required(rule.condition):
             followers.setdefault(name, []).append(rule)
-    reads = Counter(name for _, name, role in facts.program.mentions if role == "reads")
     for goal in sorted(facts.notes - facts.falling):
-        plans, adders = _on_added(facts, goal), facts.adders.get(goal)
+        plans, adders = facts.on_added(goal), facts.adders.get(goal)
         if not (plans and adders):
             continue
         after = {id(actor) for actor in islice(_consequences(facts, goal, followers), _SEARCHED)}
-        only_a_goal = reads[goal] <= len(plans)
         for adder, span in adders:
             if (
                 facts.starts_true(goal)
                 or id(adder) in after
-                or (only_a_goal and _recurs(facts, adder))
+                or (facts.is_only_a_goal(goal) and _recurs(facts, adder))
             ):
                 title = f"{goal} is never removed, so adding it again raises no event"
                 hint = f"write -{goal} as the first step of its plan, or use `Whenever`"
                 yield warning(
-                    "goal-never-removed", f"{title} and its plan runs only once", span, hint
+                    "goal-never-removed", f"{title} and its plan runs only once", span, hint, goal
                 )
                 break
-
-
-def _on_added(facts: Facts, belief: str) -> list[Plan]:
-    return facts.triggered.get(Trigger(belief, added=True).name, [])
 
 
 def _consequences(
@@ -50,7 +42,7 @@ def _consequences(
     beliefs, seen = [goal], {goal}
     for belief in beliefs:
         rules = followers.get(belief, []) if belief != goal else []
-        actors: Iterable[Plan | Rule] = chain(_on_added(facts, belief), rules)
+        actors: Iterable[Plan | Rule] = chain(facts.on_added(belief), rules)
         for actor in actors:
             yield actor
             fresh = [
@@ -69,10 +61,10 @@ def _recurs(facts: Facts, adder: Plan | Rule) -> bool:
     return cause in facts.percepts and not facts.stays_true(cause)
 
 
-def missed_events(facts: Facts) -> Iterator[Diagnostic]:
+def missed_events(facts: Facts) -> Iterator[Trap]:
     first_cycle = _first_cycle(facts)
     for goal in sorted(facts.notes - facts.falling):
-        plans = [plan for plan in _on_added(facts, goal) if plan.context != 0]
+        plans = [plan for plan in facts.on_added(goal) if plan.context != 0]
         context = any_of(plan.context for plan in plans)
         initial = facts.starts_true(goal)
         context = substitute(context, first_cycle) if initial else context
@@ -83,7 +75,7 @@ def missed_events(facts: Facts) -> Iterator[Diagnostic]:
             title = f"{goal} is added only {when}, when this context {chance} false"
             title += ": the event is then dropped, and the plan never runs"
             hint = f"to wait for the context, write `Whenever {goal} and ... then -{goal} ...`"
-            yield warning("missed-event", title, plans[0].span, hint)
+            yield warning("missed-event", title, plans[0].span, hint, goal)
 
 
 def _first_cycle(facts: Facts) -> dict[str, Expr]:
@@ -118,7 +110,7 @@ def _is_sure(facts: Facts, case: PerceptCase) -> bool:
     return case.on.longest == 1 and facts.chance(case.on) == 1
 
 
-def events_never_raised(facts: Facts) -> Iterator[Diagnostic]:
+def events_never_raised(facts: Facts) -> Iterator[Trap]:
     possible = _possible_beliefs(facts)
     for plan in facts.program.plans:
         if plan.trigger is None or plan.trigger.added or plan.context == 0:
@@ -130,7 +122,7 @@ def events_never_raised(facts: Facts) -> Iterator[Diagnostic]:
                 not facts.starts_true(belief)
             )
             hint = f"to run while it is false, write `Whenever ~{belief} then`"
-            yield warning("no-event", title, plan.span, hint)
+            yield warning("no-event", title, plan.span, hint, belief)
 
 
 def _possible_beliefs(facts: Facts) -> set[str]:
@@ -162,20 +154,25 @@ def _possible_beliefs(facts: Facts) -> set[str]:
     return set(possible)
 
 
-def overlapping_fallbacks(facts: Facts) -> Iterator[Diagnostic]:
+def overlapping_fallbacks(facts: Facts) -> Iterator[Trap]:
     for plans in facts.triggered.values():
         specific = {plan.priority: plan for plan in plans if not isinstance(plan.context, int)}
         for plan in plans:
             if plan.context == 1 and (other := specific.get(plan.priority)):
-                title = (
-                    f"this plan has no context, so it can be chosen even when the plan on line "
-                    f"{other.span.line} applies, and the model is an MDP"
-                )
-                hint = f"to make it a fallback, write `priority {plan.priority - 1}` above it"
-                yield warning("overlapping-fallback", title, plan.span, hint)
+                yield overlapping_fallback(plan, other)
 
 
-def shared_actions(facts: Facts) -> Iterator[Diagnostic]:
+def overlapping_fallback(plan: Plan, narrower: Plan) -> Trap:
+    context = "no context" if plan.context == 1 else "a wider context"
+    title = (
+        f"this plan has {context}, so it can be chosen even when the plan on line "
+        f"{narrower.span.line} applies, and the model is an MDP"
+    )
+    hint = f"to make it a fallback, write `priority {plan.priority - 1}` above it"
+    return warning("overlapping-fallback", title, plan.span, hint, plan.name)
+
+
+def shared_actions(facts: Facts) -> Iterator[Trap]:
     plans = facts.program.plans
     stopped = {s.effect.plan for p in plans for s in steps(p.body) if isinstance(s.effect, Stop)}
     free = {plan.number: plan for plan in plans if _starts_freely(facts, plan)}
@@ -189,7 +186,7 @@ def shared_actions(facts: Facts) -> Iterator[Diagnostic]:
                     "they then share one execution, which ends early for the later one"
                 )
                 hint = "give both plans `uses` and one resource, or declare a second action"
-                yield warning("shared-action", title, callers[second.number].span, hint)
+                yield warning("shared-action", title, callers[second.number].span, hint, action)
 
 
 def _starts_freely(facts: Facts, plan: Plan) -> bool:

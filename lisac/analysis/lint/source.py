@@ -1,4 +1,4 @@
-"""Warnings that the source alone shows. docs/lint.md explains each code.
+"""Warnings that the source alone shows.
 
 A false alarm is worse than a miss, so each check asks for clear signs of a mistake.
 """
@@ -6,11 +6,12 @@ A false alarm is worse than a miss, so each check asks for clear signs of a mist
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 
-from lisac.analysis import source_lint_events as events
-from lisac.analysis import source_lint_feedback as feedback
-from lisac.analysis import source_lint_percepts as percepts
-from lisac.analysis.source_lint_facts import Facts, warning
+from lisac.analysis.lint import source_events as events
+from lisac.analysis.lint import source_feedback as feedback
+from lisac.analysis.lint import source_percepts as percepts
+from lisac.analysis.lint.facts import Facts, Trap, warning
 from lisac.diagnostics import Diagnostic, Source, Span
 from lisac.front.program import Program
 from lisac.front.spelling import comments
@@ -19,8 +20,10 @@ _ALLOW = re.compile(r"lint:\s*allow\s+([\w-]+(?:\s*,\s*[\w-]+)*)", re.I)
 
 
 def source_findings(program: Program) -> list[Diagnostic]:
-    """In file order, and one of each code for a place, however many members its family has."""
-    facts = Facts(program)
+    return list(reported(source_traps(Facts(program))))
+
+
+def source_traps(facts: Facts) -> list[Trap]:
     checks = (
         _unused,
         _never_set,
@@ -35,25 +38,21 @@ def source_findings(program: Program) -> list[Diagnostic]:
         percepts.stuck_percepts,
         percepts.counted_every_cycle,
     )
-    findings: dict[tuple[int, str], Diagnostic] = {}
-    for check in checks:
-        for finding in check(facts):
-            findings.setdefault((finding.span.start if finding.span else 0, finding.code), finding)
-    return unsilenced(findings[place] for place in sorted(findings))
+    return [trap for check in checks for trap in check(facts)]
 
 
-def unsilenced(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Those that no `// lint: allow code` covers, on their line or alone on the line above."""
-    allowed: dict[Source, set[tuple[int, str]]] = {}
-    kept = []
-    for finding in findings:
-        if span := finding.span:
-            if span.source not in allowed:
-                allowed[span.source] = set(_allowances(span.source))
-            if (span.line, finding.code) in allowed[span.source]:
-                continue
-        kept.append(finding)
-    return kept
+def reported(traps: Iterable[Trap]) -> list[Trap]:
+    """In file order, and the first of each code for a place, however many members its family has.
+
+    `// lint: allow code`, on the line or alone on the line above, leaves one out.
+    """
+    allowed = cache(lambda source: set(_allowances(source)))
+    kept: dict[tuple[str, int, str], Trap] = {}
+    for trap in traps:
+        assert trap.span
+        if (trap.span.line, trap.code) not in allowed(trap.span.source):
+            kept.setdefault((trap.span.source.name, trap.span.start, trap.code), trap)
+    return [kept[place] for place in sorted(kept)]
 
 
 def _allowances(source: Source) -> Iterator[tuple[int, str]]:
@@ -64,9 +63,9 @@ def _allowances(source: Source) -> Iterator[tuple[int, str]]:
                 yield comment.line + alone, code.strip().lower()
 
 
-def _unused(facts: Facts) -> Iterator[Diagnostic]:
+def _unused(facts: Facts) -> Iterator[Trap]:
     program = facts.program
-    used = facts.read | {percept.belief for percept in program.percepts if percept.rewards}
+    used = {*facts.read, *(percept.belief for percept in program.percepts if percept.rewards)}
     used |= {name for name, belief in facts.beliefs.items() if belief.kind == "feedback"}
     used |= {m.name for m in program.mentions if m.role == "writes" and m.name not in facts.beliefs}
     used |= {plan.name for plan in program.plans}
@@ -83,7 +82,7 @@ def _unused(facts: Facts) -> Iterator[Diagnostic]:
             yield warning("unused", title, span, "use it or remove it")
 
 
-def _never_set(facts: Facts) -> Iterator[Diagnostic]:
+def _never_set(facts: Facts) -> Iterator[Trap]:
     places: dict[Span, list[str]] = {}
     for span, name, role in facts.program.mentions:
         if role == "reads":
@@ -94,7 +93,7 @@ def _never_set(facts: Facts) -> Iterator[Diagnostic]:
             never.difference_update(names)
             title = f"nothing adds {names[0]}, so it is always false"
             hint = f"add it with +{names[0]}, or list it under INITIAL BELIEFS"
-            yield warning("never-set", title, span, hint)
+            yield warning("never-set", title, span, hint, names[0])
     families = Counter(counter.span for counter in facts.program.counters)
     for counter in facts.program.counters:
         # A family that nothing writes is a table, and a random start is a setting.
@@ -102,4 +101,4 @@ def _never_set(facts: Facts) -> Iterator[Diagnostic]:
         if fixed and counter.name in facts.read and families[counter.span] == 1:
             title = f"nothing changes {counter.name}, so it keeps its first value"
             hint = "change it in a step or a rule, or make it a constant"
-            yield warning("never-set", title, counter.span, hint)
+            yield warning("never-set", title, counter.span, hint, counter.name)

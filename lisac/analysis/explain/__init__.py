@@ -1,0 +1,1 @@
+"""Why a property has its value: runs, ways to fail, strategies and what matters most."""

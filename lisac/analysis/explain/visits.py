@@ -1,0 +1,113 @@
+"""How often a run of a chain is at each node, on average, before it leaves some of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lisac.native.graph import Graph, degree
+from lisac.native.kernels import Floats, Longs, Words, kernel
+from lisac.native.work import Work
+from lisac.solve.components import Components
+from lisac.solve.reach import Mask
+
+_SWEEPS = 2000
+_UNDAMPED_SWEEPS = 16
+_MOVED = 0.8
+"""Leaving some mass behind keeps a periodic component from swinging for ever."""
+_SAME_SHAPE = 1e-11
+_NEGLIGIBLE = 1e-280
+_FACTORISED_UP_TO = 100_000
+
+
+class _Pushing(NamedTuple):
+    graph: Graph
+    components: Components
+    visits: Floats
+    waiting: Floats
+    """The mass that has come to each node and not gone on yet."""
+    moved: Floats
+    """The mass that left each node in the last sweep."""
+
+
+def expected_visits(graph: Graph, inside: Mask, roots: Longs, mass: Floats, work: Work) -> Floats:
+    """Every run must leave the nodes `inside` in the end. The others get no visits."""
+    components = Components.of(graph, inside, roots)
+    waiting = np.bincount(roots, mass, graph.nodes).astype(np.float64)
+    pushing = _Pushing(graph, components, np.zeros(graph.nodes), waiting, np.zeros(graph.nodes))
+    left = len(components.ends) - 1
+    while left := _push_components(pushing, left):
+        work.report("following the probability")
+        nodes = components.nodes[components.ends[left - 1] : components.ends[left]]
+        if len(nodes) <= _FACTORISED_UP_TO:
+            _factorise(pushing, np.sort(nodes))
+            left -= 1
+    return pushing.visits
+
+
+def _factorise(pushing: _Pushing, nodes: Words) -> None:
+    """Empty a component whose parts mix too slowly for sweeps."""
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import spsolve
+
+    graph, size = pushing.graph, len(nodes)
+    owner, option = graph.options(nodes)
+    targets = graph.targets[graph.first[nodes][owner] + option]
+    weights = graph.weights[graph.offsets[graph.pattern[nodes]][owner] + option]
+    stays, moves = np.isin(targets, nodes), targets != nodes[owner]
+    # The diagonal is a sum and not 1 less a loop, whose rounding would swamp a rare way out.
+    inner = stays & moves
+    values = np.append(np.bincount(owner[moves], weights[moves], size), -weights[inner])
+    rows = np.append(np.arange(size), np.searchsorted(nodes, targets[inner]))
+    columns = np.append(np.arange(size), owner[inner])
+    visits = spsolve(csc_array((values, (rows, columns))), pushing.waiting[nodes])
+    visits *= pushing.waiting[nodes].sum() / (visits[owner[~stays]] @ weights[~stays])
+    pushing.visits[nodes] += visits
+    np.add.at(pushing.waiting, targets[~stays], visits[owner[~stays]] * weights[~stays])
+
+
+@kernel
+def _push_components(pushing: _Pushing, left: int) -> int:
+    """Push the mass through the first `left` components, last first. Returns how many remain."""
+    ends = pushing.components.ends
+    while left and _empty(pushing, ends[left - 1], ends[left]):
+        left -= 1
+    return left
+
+
+def _empty(pushing: _Pushing, start: int, end: int) -> bool:
+    """Sweep until nothing is left, or until each sweep is just a smaller copy of the last."""
+    nodes = pushing.components.nodes
+    for sweep in range(_SWEEPS):
+        share, left, escaped, least, most = 1.0, 0.0, 0.0, np.inf, 0.0
+        if sweep >= _UNDAMPED_SWEEPS:
+            share = _MOVED
+        for at in range(end - 1, start - 1, -1):
+            node = nodes[at]
+            mass = pushing.waiting[node] * share
+            if max(mass, pushing.moved[node]) > _NEGLIGIBLE:
+                ratio = mass / max(pushing.moved[node], _NEGLIGIBLE)
+                least, most = min(least, ratio), max(most, ratio)
+            pushing.moved[node] = mass
+            pushing.waiting[node] -= mass
+            escaped += _send(pushing, node, mass)
+        for at in range(start, end):
+            left += pushing.waiting[nodes[at]]
+        if left <= _NEGLIGIBLE:
+            return True
+        if sweep and escaped > 0 and most - least <= _SAME_SHAPE * most:
+            for at in range(start, end):
+                _send(pushing, nodes[at], pushing.moved[nodes[at]] * left / escaped)
+            return True
+    return False
+
+
+def _send(pushing: _Pushing, node: int, mass: float) -> float:
+    """Returns how much of the mass leaves the node's component."""
+    graph, label, escaped = pushing.graph, pushing.components.label, 0.0
+    pushing.visits[node] += mass
+    for option in range(degree(graph, node)):
+        target = graph.targets[graph.first[node] + option]
+        sent = mass * graph.weights[graph.offsets[graph.pattern[node]] + option]
+        pushing.waiting[target] += sent
+        escaped += sent if label[target] != label[node] else 0.0
+    return escaped

@@ -1,0 +1,128 @@
+"""Explores the model once, and gives each trap that it shows a probability and a witness."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from lisac.analysis.explain.paths import Likeliest, Teller, path_from
+from lisac.analysis.explain.results import Run
+from lisac.analysis.lint import model_events as events
+from lisac.analysis.lint import model_plans as plans
+from lisac.analysis.lint import model_values as values
+from lisac.analysis.lint.facts import Facts, Trap
+from lisac.analysis.lint.model_properties import vacuous_properties
+from lisac.analysis.lint.results import Finding, LintReport
+from lisac.analysis.lint.source import reported, source_traps
+from lisac.analysis.lint.watch import Explored, Suspicion, Watch
+from lisac.front.program import Program
+from lisac.ir.nodes import Model
+from lisac.native.explore import TooLargeError
+from lisac.native.graph import CHANCE
+from lisac.native.work import Work
+from lisac.solve.equations.solver import UnsolvedError
+from lisac.solve.reach import Mask
+from lisac.solve.results import Result, Value
+from lisac.solve.spaces import state_space
+from lisac.solve.unbounded import Reaching
+
+DEFAULT_MEMORY = 2**30
+"""Lint is run often, so by default it gives up where `check` would go on."""
+
+_CHECKS = (  # Causes come before what they cause.
+    plans.stale_feedback,
+    events.endless_waiting,
+    events.lost_events,
+    plans.shared_actions,
+    values.clamped_counters,
+    values.contested_notes,
+    values.overcounting,
+    values.oscillating_forecasts,
+    plans.never_reached,
+    vacuous_properties,
+)
+
+
+def lint(program: Program, model: Model, work: Work) -> LintReport:
+    facts = Facts(program)
+    traps, watch = source_traps(facts), Watch(facts, model)
+    suspicions = [each for trap in traps for each in values.evidence(watch, trap)]
+    suspicions += [each for check in _CHECKS for each in check(watch)]
+    if not (work.max_states or work.max_memory):
+        work = replace(work, max_memory=min(DEFAULT_MEMORY, work.memory))
+    try:
+        seen = Explored(watch, state_space(watch.watched_model(), work, whole=True))
+    except TooLargeError as error:
+        note = f"only the source was linted, because {error.diagnostics[0].title}"
+        advice = "lint a smaller setting with --const, or raise --max-memory"
+        return LintReport(tuple(map(Finding, reported(traps))), notes=(f"{note}: {advice}",))
+    proofs = dict(_proved(traps, suspicions, seen))
+    judge = _Judge(model, seen, work)
+    findings = (judge.finding(trap, proofs.get(trap)) for trap in reported([*proofs, *traps]))
+    return LintReport(tuple(findings), seen.space.graph.states)
+
+
+def _proved(
+    traps: list[Trap], suspicions: list[Suspicion], seen: Explored
+) -> Iterator[tuple[Trap, Suspicion]]:
+    """The first for each code and subject. One that the source shows too keeps its words there."""
+    sources = {(trap.code, trap.about): trap for trap in reversed(traps)}
+    found: set[tuple[str, str]] = set()
+    for suspicion in suspicions:
+        trap = suspicion.trap
+        key = trap.code, trap.about
+        is_evidence = trap in traps
+        if key in found and not is_evidence:
+            continue
+        if any(cause in found or cause in sources for cause in suspicion.unless):
+            continue
+        states = suspicion.states(seen)
+        if states is not None and (suspicion.never or states.any()):
+            found.add(key)
+            yield trap if is_evidence else sources.get(key, trap), suspicion
+
+
+@dataclass
+class _Judge:
+    model: Model
+    seen: Explored
+    work: Work
+
+    def finding(self, trap: Trap, proof: Suspicion | None) -> Finding:
+        if proof is None:
+            return Finding(trap)
+        states = proof.states(self.seen)
+        assert states is not None
+        never = Result(trap.code, Value.exactly(Fraction(0)))
+        chance = never if proof.never else self._probability(trap.code, states)
+        return Finding(trap, chance, self._witness(states))
+
+    def _probability(self, name: str, states: Mask) -> Result | None:
+        space = self.seen.space
+        reaching = Reaching(space.graph, np.ones_like(states), states, space.initial, self.work)
+
+        def value(maximise: bool) -> Value:
+            return reaching.probability(maximise).average(space.initial, space.initial_weights)
+
+        try:
+            if (space.graph.kinds(np.arange(space.graph.nodes)) == CHANCE).all():
+                return Result(name, value(True))
+            least, most = self.work.each(value, (False, True))
+        except UnsolvedError:
+            return None
+        return Result(name, min=least, max=most)
+
+    def _witness(self, states: Mask) -> Run | None:
+        found = self._paths.steps_to(states) if states.any() else None
+        return self._teller.run(path_from(self.seen.space, *found)) if found else None
+
+    @cached_property
+    def _paths(self) -> Likeliest:
+        space = self.seen.space
+        return Likeliest.of(space.graph, space.initial, space.initial_weights)
+
+    @cached_property
+    def _teller(self) -> Teller:
+        return Teller(self.model, self.seen.space)
