@@ -1,22 +1,28 @@
 import json as json_module
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import say
-from lisac.diagnostics import printable
+from lisac.cli.output import progress, say
+from lisac.diagnostics import printable, refusal
 from lisac.runtime.skills import load_skills
 
 if TYPE_CHECKING:
+    from lisac.ir.nodes import Model
     from lisac.runtime.agent import Agent
     from lisac.runtime.cycles import Cycle
+    from lisac.runtime.envelopes import Syntax
+    from lisac.runtime.sequence import Style
+
+Lines = Callable[[Iterable["Cycle"]], Iterator[str]]
 
 _DEFAULT_CYCLES = 100
 _NAMES_SHOWN = 5
@@ -33,6 +39,8 @@ def run(
     ] = None,
     const: options.Constants = None,
     select: options.Select = None,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
     skills: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A Python file that defines `skills`.")
     ] = None,
@@ -44,12 +52,25 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Record the run, for `lisac replay`.")
     ] = None,
     json: options.Json = False,
+    sequence: Annotated[
+        Literal["text", "mermaid"] | None,
+        typer.Option(help="Print a team's messages as a sequence diagram, in place of the trace."),
+    ] = None,
+    envelopes: Annotated[
+        Literal["kqml", "xml"] | None,
+        typer.Option(help="Print the envelope of each message sent, in place of the trace."),
+    ] = None,
 ) -> None:
     """Run the agent and print what happens. Whatever has no skill is simulated."""
     from lisac.runtime.agent import period_of
 
     period_of(rate)  # A bad rate is refused before an earlier log is replaced.
     compilation = options.open_program(file, const, select)
+    talk = sequence or envelopes
+    if json + bool(sequence) + bool(envelopes) > 1:
+        raise refusal("--json, --sequence and --envelopes each replace the trace", "give only one")
+    if talk and not compilation.model.team:
+        raise refusal(f"{file} is one agent, so it sends no messages", "leave that option out")
     if cycles is None and rate is None:
         cycles = _DEFAULT_CYCLES
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -58,13 +79,39 @@ def run(
         bound = load_skills(skills) if skills else None
         if bound and bound.take_time and rate is None:
             say("warning: without --rate, the cycles do not wait for blocking or async skills")
-        with compilation.agent(seed=seed, skills=bound, log=log) as agent:
-            print(_heading(agent), file=sys.stderr if json else out)
+        with progress() as show:
+            agent = compilation.agent(
+                seed=seed,
+                skills=bound,
+                log=log,
+                maximize=maximize,
+                minimize=minimize,
+                progress=show,
+            )
+        with agent:
+            print(_heading(agent), file=sys.stderr if json or talk else out)
             everything = chain([agent.now], agent.cycles(cycles, rate))
-            print_cycles(everything, json, out, flush=bool(rate or bound))
+            lines = _talk(compilation.model, sequence, envelopes) if talk else None
+            print_cycles(everything, json, out, bool(rate or bound), lines)
 
 
-def print_cycles(cycles: Iterable["Cycle"], json: bool, out: TextIO, flush: bool = False) -> None:
+def _talk(model: "Model", sequence: "Style | None", envelopes: "Syntax | None") -> Lines:
+    from lisac.runtime.envelopes import envelope_lines
+    from lisac.runtime.sequence import diagram
+
+    assert model.team
+    if envelopes:
+        return partial(envelope_lines, model.team, syntax=envelopes)
+    return partial(diagram, model.team, style=sequence or "text")
+
+
+def print_cycles(
+    cycles: Iterable["Cycle"],
+    json: bool,
+    out: TextIO,
+    flush: bool = False,
+    lines: Lines | None = None,
+) -> None:
     from lisac.runtime.trace import json_records, trace
 
     interruptions = []
@@ -76,7 +123,7 @@ def print_cycles(cycles: Iterable["Cycle"], json: bool, out: TextIO, flush: bool
             interruptions.append(interruption)
 
     shown = until_interrupted()
-    for line in map(json_module.dumps, json_records(shown)) if json else trace(shown):
+    for line in map(json_module.dumps, json_records(shown)) if json else (lines or trace)(shown):
         print(line, file=out, flush=flush)
     if interruptions:
         raise interruptions[0]

@@ -9,7 +9,7 @@ from math import prod
 from lisac.diagnostics import Span
 from lisac.front import syntax
 from lisac.front.counters import Counters
-from lisac.front.entries import Entries, statements
+from lisac.front.entries import Entries, written_steps
 from lisac.front.expressions import Expressions
 from lisac.front.problems import Problems, Skip
 from lisac.front.program import Belief, Start, belief_name
@@ -70,7 +70,7 @@ class Beliefs:
 
     def _declared_text(self, node: syntax.Sentence, scope: Scope) -> str:
         try:
-            sentence = self._sentences.text(node, scope)
+            sentence = self._sentences.declared(node, scope)
         except Skip:
             self._problems.lose(node.span)
             raise
@@ -114,7 +114,8 @@ class Beliefs:
         self._beliefs[symbol.name] = replace(self._beliefs[symbol.name], start=start)
 
     def _notes(self, node: syntax.Added | syntax.Removed, scope: Scope) -> None:
-        template = self._sentences.template(node.sentence, scope)
+        (first, *rest), indices = self._sentences.template(node.sentence, scope)
+        template = Template((self._symbols.full(first, scope, node.span), *rest), indices)
         for sentence in self._reach(template, node.span):
             if not self._symbols.beliefs.get(sentence):
                 self._add(sentence, node.sentence.span, scope, "note", node.span)
@@ -138,13 +139,7 @@ def _note_writes(
     for rule, scope in sorted(entries.of(syntax.Rule), key=lambda rule: rule[1].reader != "world"):
         if isinstance(rule.head, syntax.Added | syntax.Removed):
             yield rule.head, scope
-    blocks = [
-        *((line.body, scope) for line, scope in entries.of(syntax.InitialSteps)),
-        *((plan.body, scope) for plan, scope in entries.of(syntax.Plan)),
-        *((procedure.body, scope) for procedure, scope in entries.of(syntax.Procedure)),
-    ]
-    for block, scope in blocks:
-        for step in statements(block):
-            problems.spend("terms", 1, step.span)
-            if isinstance(step.effect, syntax.Added | syntax.Removed):
-                yield step.effect, scope
+    for step, scope in written_steps(entries):
+        problems.spend("terms", 1, step.span)
+        if isinstance(step.effect, syntax.Added | syntax.Removed):
+            yield step.effect, scope

@@ -15,8 +15,9 @@ from lisac.front.annotations import Annotations
 from lisac.front.beliefs import Beliefs
 from lisac.front.constants import Constants, Override, exact_values
 from lisac.front.counters import Counters
-from lisac.front.entries import Entries
+from lisac.front.entries import Entries, Node
 from lisac.front.expressions import Expressions
+from lisac.front.gauges import Gauges, Measuring
 from lisac.front.parser import parse
 from lisac.front.plans import Plans
 from lisac.front.problems import GiveUp, Problems
@@ -26,7 +27,7 @@ from lisac.front.quantities import Quantities
 from lisac.front.reading import source_from_text
 from lisac.front.rules import check_rule, settle
 from lisac.front.spelling import plain
-from lisac.front.symbols import Symbols
+from lisac.front.symbols import Scope, Symbols
 from lisac.ir.formulas import Property
 from lisac.ir.sentences import closest, key, tidy
 
@@ -43,13 +44,14 @@ def check_program(
     source: Source | syntax.Tree,
     constants: Mapping[str, Override] = _NO_OVERRIDES,
     properties: Sequence[str] | None = None,
+    measuring: Measuring | None = None,
 ) -> Program:
     """Raises `LisaError` with every error. To check one source many times, pass `parse(source)`.
 
     `constants` replace the values in the program. `properties` replace its properties: each is
     the name of one of them, or a formula.
     """
-    program, errors = analyse(source, constants, properties)
+    program, errors = analyse(source, constants, properties, measuring)
     if errors:
         raise LisaError(*errors)
     return program
@@ -59,22 +61,32 @@ def analyse(
     source: Source | syntax.Tree,
     constants: Mapping[str, Override] = _NO_OVERRIDES,
     properties: Sequence[str] | None = None,
+    measuring: Measuring | None = None,
 ) -> Analysis:
     """As `check_program`, but it returns the program's errors beside what it could resolve."""
     tree = parse(source) if isinstance(source, Source) else source
     overrides = exact_values(constants)
-    checker = _Checker(tree, folded=())
+    kind = Checker
+    if tree.is_team:
+        from lisac.front.teams.checker import TeamChecker
+
+        kind = TeamChecker
+    checker = kind(tree, (), measuring)
     analysis = checker.run(overrides, properties)
     if checker.misjudged_constants and not analysis.errors:
-        return _Checker(tree, checker.constants.folded).run(overrides, properties)
+        return kind(tree, checker.constants.folded, measuring).run(overrides, properties)
     return analysis
 
 
-class _Checker:
-    def __init__(self, tree: syntax.Tree, folded: Iterable[str]) -> None:
-        self._tree = tree
+class Checker:
+    _parse = staticmethod(parse)
+
+    def __init__(
+        self, tree: syntax.Tree, folded: Iterable[str], measuring: Measuring | None
+    ) -> None:
+        self._tree, self._measuring = tree, measuring
         self._problems = Problems()
-        self._symbols = Symbols(self._problems)
+        self._symbols = self._new_symbols()
         self.constants = Constants(self._problems, self._symbols, folded)
         self._expressions = Expressions(self._problems, self._symbols, self.constants)
         self._quantities = Quantities(self._expressions)
@@ -110,7 +122,7 @@ class _Checker:
         expressions, quantities = self._expressions, self._quantities
         written = [entry for section in self._tree.sections for entry in section.entries]
         quantities.define([e for e in written if isinstance(e, syntax.Constant)], overrides)
-        entries = Entries(self._tree, expressions)
+        entries = self._entries()
 
         declarer = Counters(expressions, quantities)
         counters = tuple(entries.check(syntax.CounterDeclaration, declarer.declare))
@@ -118,6 +130,7 @@ class _Checker:
         planner.declare()
         beliefs = Beliefs(expressions, declarer).declare(entries)
         self._program = replace(self._program, beliefs=beliefs, counters=counters)
+        self._declare_more(entries, planner)
 
         annotations = Annotations(expressions, quantities)
         percepts = entries.check(syntax.Percept, annotations.percept)
@@ -143,10 +156,42 @@ class _Checker:
             properties=tuple(properties.values()),
             property_spans=tuple(logic.spans.items()),
             forecasts=tuple(forecasts),
+        )
+        if self._measuring:
+            self._measure(self._measuring, logic)
+        self._program = replace(
+            self._completed(self._program),
             guards=tuple(expressions.sentences.guards),
             constants=quantities.parameters(),
             values=tuple(self.constants.values.items()),
         )
+
+    # A team overrides these four.
+
+    def _new_symbols(self) -> Symbols:
+        return Symbols(self._problems)
+
+    def _entries(self) -> Entries:
+        return Entries(self._tree, self._expressions)
+
+    def _declare_more(self, entries: Entries, planner: Plans) -> None:
+        """Every written name is declared by now, and no condition has been read."""
+
+    def _completed(self, program: Program) -> Program:
+        return program
+
+    def _measure(self, measuring: Measuring, logic: Properties) -> None:
+        def read(text: str, rule: str, kind: type[Node]) -> list[tuple[Node, Scope]]:
+            tree = self._parse(source_from_text(text, f"<{rule}>"), rule)
+            self._take_errors(tree)
+            return Entries(tree, self._expressions).of(kind)
+
+        gauges = Gauges(self._expressions, logic.reward)
+        if measuring.until is not None:
+            gauges.end_at(read(measuring.until, "until", syntax.Ending))
+        found = gauges.check([read(text, "measure", syntax.Gauge) for text in measuring.measures])
+        properties = (*self._program.properties, *gauges.carriers)
+        self._program = replace(self._program, properties=properties, gauges=found)
 
     def _chosen(
         self, asked: Sequence[str], own: Mapping[str, Property], logic: Properties
@@ -158,7 +203,7 @@ class _Checker:
             if name := (written if written in own else names.get(key(written))):
                 found = {name: own[name]}
             elif re.search(r"[\[=<>≤≥≠]|^(true|false)$", written):
-                tree = parse(source_from_text(text, "<property>"), "properties")
+                tree = self._parse(source_from_text(text, "<property>"), "properties")
                 self._take_errors(tree)
                 found = logic.check(Entries(tree, self._expressions).of(syntax.Property))
             else:

@@ -22,7 +22,7 @@ class Counters:
     def declare(self, node: syntax.CounterDeclaration, scope: Scope) -> Counter:
         values = node.values
         try:
-            sentence = self._expressions.sentences.text(node.sentence, scope)
+            sentence = self._expressions.sentences.declared(node.sentence, scope)
             modes = () if isinstance(values, syntax.Numbers) else self._modes(values)
             low, high = (
                 self._range(values.range, scope)

@@ -1,6 +1,7 @@
 """A program's entries, with each family expanded once."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import TypeVar
 
 from lisac.front import syntax
@@ -15,7 +16,14 @@ _AGENT_ONLY = {"actions", "initial_actions", "plans", "forecasts"}
 
 
 class Entries:
-    def __init__(self, tree: syntax.Tree, expressions: Expressions) -> None:
+    """`owners` gives a scope for each member of a team that a section belongs to."""
+
+    def __init__(
+        self,
+        tree: syntax.Tree,
+        expressions: Expressions,
+        owners: Callable[[syntax.Section], list[Scope]] = lambda _: [Scope({}, "agent")],
+    ) -> None:
         self._members: dict[type, list[tuple[syntax.Item, Scope]]] = {}
         problems = expressions.problems
         for section in tree.sections:
@@ -23,13 +31,12 @@ class Entries:
             if section.world and not world:
                 title = "the WORLD has no actions, plans or forecasts"
                 problems.report(title, section.span, "put the heading AGENT above this section")
-            for entry in section.entries:
+            outers = [Scope({}, "world")] if world else owners(section)
+            for outer, entry in product(outers, section.entries):
                 if isinstance(entry, syntax.Constant):
                     continue
                 try:
-                    scopes = expressions.members(
-                        entry.family, Scope({}, "world" if world else "agent")
-                    )
+                    scopes = expressions.members(entry.family, outer)
                 except Skip:
                     problems.lose(entry.span)
                     continue
@@ -43,6 +50,15 @@ class Entries:
     def check(self, kind: type[Node], check: Callable[[Node, Scope], Result]) -> list[Result]:
         """The results of the entries of this kind that have a meaning."""
         return survivors(lambda member: check(*member), self.of(kind))
+
+
+def written_steps(entries: Entries) -> Iterator[tuple[syntax.Step, Scope]]:
+    blocks = [
+        *((line.body, scope) for line, scope in entries.of(syntax.InitialSteps)),
+        *((plan.body, scope) for plan, scope in entries.of(syntax.Plan)),
+        *((procedure.body, scope) for procedure, scope in entries.of(syntax.Procedure)),
+    ]
+    return ((step, scope) for block, scope in blocks for step in statements(block))
 
 
 def statements(block: syntax.Block) -> Iterator[syntax.Step]:

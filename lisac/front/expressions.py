@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from math import prod
-from typing import Literal
+from typing import Any, Literal
 
 from lisac.diagnostics import Span
 from lisac.front import syntax
@@ -36,6 +36,8 @@ class Expressions:
         self.problems, self.symbols, self.constants = problems, symbols, constants
         self.sentences = Sentences(problems, symbols, self.whole)
         self.query: Callable[[syntax.Query, Scope], Expr] = self._misplaced_query
+        self.extensions: dict[type, Callable[[Any, Scope], Expr]] = {}
+        """The meaning of each kind of condition that a team adds."""
 
     # ---- Families
 
@@ -99,6 +101,8 @@ class Expressions:
                     return any_of(parts) if word == "any" else all_of(parts)
                 case syntax.Query():
                     return self.query(node, scope)
+                case syntax.Extension(_, inner):
+                    return self.extensions[type(inner)](inner, scope)
         except Skip:
             return 0
 

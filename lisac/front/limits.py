@@ -21,5 +21,14 @@ STEPS = 100_000
 TERMS = 1_000_000
 """Operands and operators. A computed index counts once for each member of its array."""
 
+TEAM_MEMBERS = 200
+MEMBER_FILES = 200
+CHANNEL_SIZE = 100
+MESSAGES = 20_000
+"""Different ones, over all of a team's channels."""
+TABLE_ROWS = 10_000
+CONSTRAINTS = 12
+"""Of one query."""
+
 ERRORS = 100
 """Checking stops after this many."""

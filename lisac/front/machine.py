@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 from lisac.diagnostics import LisaError, Source, Span, refusal
-from lisac.front import limits, syntax
+from lisac.front import limits
+from lisac.front.dialect import Dialect
 from lisac.front.tables import END, Production, tables
 
-_NODES = {name: node for name, node in vars(syntax).items() if hasattr(node, "_fields")}
 _STACK = 10 * limits.NESTING
 
 
@@ -29,9 +29,9 @@ class Frame(NamedTuple):
 class Machine:
     """Parses one `start` of the grammar, a token at a time."""
 
-    def __init__(self, source: Source, start: str) -> None:
-        self._source = source
-        self._actions, self._productions, starts, ends = tables()
+    def __init__(self, source: Source, start: str, dialect: Dialect) -> None:
+        self.source, self.dialect = source, dialect
+        self._actions, self._productions, starts, ends = tables(dialect)
         self._final = ends[start]
         self.stack = [Frame(starts[start], None, 0, 0)]
         self.last = Token("", 0, 0)
@@ -40,6 +40,13 @@ class Machine:
     def candidates(self) -> dict[str, int]:
         """Every kind of token that can come next, among some that cannot."""
         return self._actions[self.stack[-1].state]
+
+    def openers(self, start: str, *after: str) -> dict[str, int]:
+        """The kinds of token that can begin this start, or follow those that begin it."""
+        state = tables(self.dialect).starts[start]
+        for kind in after:
+            state = self._actions[state][kind]
+        return self._actions[state]
 
     def accepts(self, kind: str) -> bool:
         """Whether this kind of token can come next, found by trying the reductions it causes."""
@@ -66,7 +73,7 @@ class Machine:
         self.stack.append(Frame(action, token.value, token.start, token.depth))
         self.last = token
         if len(self.stack) > _STACK:
-            raise too_deep(Span(self._source, token.start, token.end))
+            raise too_deep(Span(self.source, token.start, token.end))
 
     def _reduce(self, production: Production, ahead: Token) -> None:
         origin, size, node, positions = production
@@ -77,8 +84,8 @@ class Machine:
         if node:
             value = _children(frames, positions)
             depth = max([frame.depth for frame in frames], default=0)
-            if build := _NODES.get(node):
-                value = build(Span(self._source, start, self.last.end), *value)
+            if build := self.dialect.nodes.get(node):
+                value = build(Span(self.source, start, self.last.end), *value)
                 depth += 1
                 if depth > limits.NESTING + 5:  # An entry's own nodes are not the user's nesting.
                     raise too_deep(value.span)

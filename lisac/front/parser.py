@@ -5,48 +5,60 @@ import re
 from lisac.diagnostics import Diagnostic, LisaError, Source, Span
 from lisac.front import limits
 from lisac.front.scanner import Observer, Scanner
-from lisac.front.sections import FORMS, HEADINGS, STEP, Heading, heading_at
+from lisac.front.sections import STEP, TEAM_HEADINGS, Heading
 from lisac.front.syntax import Constant, Entry, Section, Tree
 
 _MONITOR = re.compile(r"monitor +the +following +booleans?\b *[:.]?", re.I)
 _LINE = re.compile(r"^ *+(?=\S)", re.M)
+_TEAM = re.compile(rf"^ *(?:AGENT +\w[^\n{{]*(?<![. ])|{'|'.join(TEAM_HEADINGS)}):? *$", re.M)
 
 
 def parse(source: Source, section: str = "", observer: Observer | None = None) -> Tree:
     """Never raises: the tree holds its errors. Text before any heading belongs to `section`."""
-    return _Parser(source, observer).tree(section)
+    scanner = Scanner(source, observer)
+    if _TEAM.search(scanner.text):
+        from lisac.front.teams.parser import parse_team
+
+        return parse_team(source, section, observer)
+    return Parser(scanner).tree(section)
 
 
-class _Parser:
-    def __init__(self, source: Source, observer: Observer | None) -> None:
-        self._source = source
-        self._scanner = Scanner(source, observer)
-        self._text = self._scanner.text
+class Parser:
+    def __init__(self, scanner: Scanner) -> None:
+        self._source, self._scanner, self._text = scanner.source, scanner, scanner.text
+        self._forms = scanner.dialect.forms
+        self._sections: list[Section] = []
         self._errors: list[Diagnostic] = []
         self._skipped: list[Span] = []
 
     def tree(self, kind: str) -> Tree:
-        sections = []
         span, world = Span(self._source, 0, 0), False
         while True:
-            entries = self._entries(kind if kind in FORMS else "")
+            entries = self._entries(kind if kind in self._forms else "")
             if kind:
-                sections.append(Section(span, kind, world, entries))
+                self._add(Section(span, kind, world, entries))
             heading = self._heading()
             if heading is None:
                 break
             span = Span(self._source, self._scanner.position, heading.end)
             self._scanner.position = heading.end
-            kind = HEADINGS[heading.name]
+            kind = self._enter(heading)
             world = {"world": True, "agent": False}.get(kind, world)
             if heading.misspelt:
                 hint = f"did you mean {heading.name}? A sentence in capitals needs its full stop"
                 self._errors.append(Diagnostic("there is no such heading", span, hint))
-        return Tree(self._source, tuple(sections), tuple(self._errors), tuple(self._skipped))
+        return Tree(self._source, tuple(self._sections), tuple(self._errors), tuple(self._skipped))
+
+    def _enter(self, heading: Heading) -> str:
+        """The kind of the section that it opens."""
+        return self._scanner.dialect.headings[heading.name]
+
+    def _add(self, section: Section) -> None:
+        self._sections.append(section)
 
     def _heading(self) -> Heading | None:
         position = self._scanner.skip_space()
-        heading = heading_at(self._text, position)
+        heading = self._scanner.heading_at(position)
         if heading and self._text[self._text.rfind("\n", 0, position) + 1 : position].strip():
             return None
         return heading
@@ -91,11 +103,11 @@ class _Parser:
     def _skip(self, start: int, earliest: int, kind: str) -> None:
         """Move to the next line that starts an entry or a section."""
         end = len(self._text)
-        entry = re.compile(FORMS[kind].start if kind else "(?!)", re.I | re.M)
+        entry = re.compile(self._forms[kind].start if kind else "(?!)", re.I | re.M)
         if len(self._errors) < limits.ERRORS:
             for line in _LINE.finditer(self._text, self._text.rfind("\n", 0, earliest) + 1):
                 at = line.end()
-                if at >= earliest and (heading_at(self._text, at) or entry.match(self._text, at)):
+                if at >= earliest and (self._scanner.heading_at(at) or entry.match(self._text, at)):
                     end = at
                     break
         self._skipped.append(Span(self._source, start, end))

@@ -1,9 +1,10 @@
 """Plans, with their procedures expanded in place."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from lisac.diagnostics import Span
 from lisac.front import limits, syntax
@@ -11,6 +12,7 @@ from lisac.front.entries import Entries
 from lisac.front.expressions import Expressions
 from lisac.front.problems import Skip
 from lisac.front.program import (
+    Act,
     Block,
     Do,
     Plan,
@@ -28,6 +30,7 @@ from lisac.front.program import (
 from lisac.front.quantities import Quantities
 from lisac.front.rules import check_write
 from lisac.front.symbols import Scope, Symbol
+from lisac.ir.expressions import Ref
 from lisac.ir.sentences import key
 
 Header = TypeVar("Header")
@@ -52,7 +55,12 @@ class Plans:
         self._problems, self._symbols = expressions.problems, expressions.symbols
         self._sentences = expressions.sentences
         self.procedures: dict[str, tuple[syntax.Procedure, Scope]] = {}
-        self._titles: dict[int, str] = {}
+        self.extensions: dict[type, Callable[[Any, Scope], Act]] = {}
+        """The meaning of each kind of step that a team adds."""
+        self._titles: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
+        self._written: list[tuple[int, syntax.Plan, Scope]] = []
+        self._initial: dict[str, list[tuple[syntax.InitialSteps, Scope]]] = {}
         self._resources: dict[str, str] = {}
         self._expanded: set[str] = set()
         self._numbers = count(1)
@@ -63,18 +71,26 @@ class Plans:
     def declare(self) -> None:
         self._entries.check(syntax.Action, lambda n, at: self._callable(n.sentence, at, "action"))
         self._entries.check(syntax.Procedure, self._procedure)
-        if self._entries.of(syntax.InitialSteps):
-            self._symbols.add_plan(plan_name(0), 0)
-        for number, (plan, scope) in enumerate(self._entries.of(syntax.Plan), 1):
-            for title in _headers(plan, syntax.Title)[:1]:
-                with suppress(Skip):
-                    sentence = self._titles[number] = self._sentences.text(title.sentence, scope)
-                    symbol = Symbol(plan_name(number), sentence, "plan", False, title.sentence.span)
-                    self._symbols.declare(self._symbols.plans, symbol)
-            self._symbols.add_plan(plan_name(number), number)
+        for line, scope in self._entries.of(syntax.InitialSteps):
+            self._initial.setdefault(scope.agent, []).append((line, scope))
+            self._symbols.add_plan(plan_name(0, scope.agent), 0)
+        for plan, scope in self._entries.of(syntax.Plan):
+            self._written.append((self._number(plan, scope), plan, scope))
+
+    def _number(self, plan: syntax.Plan, scope: Scope) -> int:
+        self._counts[scope.agent] += 1
+        number = self._counts[scope.agent]
+        name = plan_name(number, scope.agent)
+        for title in _headers(plan, syntax.Title)[:1]:
+            with suppress(Skip):
+                sentence = self._titles[name] = self._sentences.declared(title.sentence, scope)
+                symbol = Symbol(name, sentence, "plan", False, title.sentence.span)
+                self._symbols.declare(self._symbols.plans, symbol)
+        self._symbols.add_plan(name, number)
+        return number
 
     def _callable(self, node: syntax.Sentence, scope: Scope, kind: str) -> Symbol:
-        sentence = self._sentences.text(node, scope)
+        sentence = self._sentences.declared(node, scope)
         symbol = Symbol(action_name(sentence), sentence, kind, False, node.span)
         return self._symbols.declare(self._symbols.actions, symbol)
 
@@ -85,15 +101,19 @@ class Plans:
 
     def check(self) -> tuple[Plan, ...]:
         plans = []
-        if initial := self._entries.of(syntax.InitialSteps):
+        for agent, initial in self._initial.items():
+            self._numbers = count(1)
             body = tuple(item for line, at in initial for item in self._block(line.body, Site(at)))
-            plans.append(Plan(0, "", None, 0, 0, (), body, initial[0][0].span))
-        for number, (node, scope) in enumerate(self._entries.of(syntax.Plan), 1):
-            plans.append(self._plan(number, node, scope))
+            plans.append(Plan(0, "", None, 0, 0, (), body, initial[0][0].span, agent))
+        plans += [self._plan(*written) for written in self._written]
         for name, (procedure, scope) in self.procedures.items():
             if name not in self._expanded:
                 self._block(procedure.body, Site(scope, (name,)))
         return tuple(plans)
+
+    def generate(self, node: syntax.Plan, scope: Scope) -> Plan:
+        """A plan that nobody wrote, numbered after the agent's others."""
+        return self._plan(self._number(node, scope), node, scope)
 
     def _plan(self, number: int, node: syntax.Plan, scope: Scope) -> Plan:
         for span, _ in (*_headers(node, syntax.Title)[1:], *_headers(node, syntax.Priority)[1:]):
@@ -105,19 +125,28 @@ class Plans:
                 if isinstance(header, syntax.Priority):
                     priority = self._expressions.integer(header.value, scope)
                 elif isinstance(header, syntax.Uses):
-                    for name in (self._sentences.text(used, scope) for used in header.resources):
+                    for used in header.resources:
+                        name = self._sentences.declared(used, scope)
                         resources[self._resources.setdefault(key(name), name)] = None
         if isinstance(head, syntax.OnEvent):
             with suppress(Skip):
-                belief = self._sentences.one(
-                    self._symbols.beliefs, head.trigger.sentence, scope, "reads"
-                )
-                trigger = Trigger(belief.name, isinstance(head.trigger, syntax.Added))
+                trigger = self._trigger(head.trigger, scope)
         context = self._expressions.condition(head.context, scope) if head.context else 1
         self._numbers = count(1)
         body = self._block(node.body, Site(scope.unless(context == 0)))
-        title = self._titles.get(number, "")
-        return Plan(number, title, trigger, context, priority, tuple(resources), body, head.span)
+        title, uses = self._titles.get(plan_name(number, scope.agent), ""), tuple(resources)
+        return Plan(number, title, trigger, context, priority, uses, body, head.span, scope.agent)
+
+    def _trigger(
+        self, node: syntax.Added | syntax.Removed | syntax.Extension, scope: Scope
+    ) -> Trigger:
+        if not isinstance(node, syntax.Extension):
+            belief = self._sentences.one(self._symbols.beliefs, node.sentence, scope, "reads")
+            return Trigger(belief.name, isinstance(node, syntax.Added))
+        happens = self._expressions.condition(node, scope)
+        if not isinstance(happens, Ref):
+            raise Skip
+        return Trigger(happens.name, added=True)
 
     # ---- Statements
 
@@ -173,9 +202,13 @@ class Plans:
         return self._expand(effect.action, node.span, site._replace(rewards=rewards))
 
     def _effect(
-        self, node: syntax.Call | syntax.Wait | syntax.Stop | syntax.Change, scope: Scope
-    ) -> Write | Do | Wait | Stop:
+        self,
+        node: syntax.Call | syntax.Wait | syntax.Stop | syntax.Change | syntax.Extension,
+        scope: Scope,
+    ) -> Write | Do | Wait | Stop | Act:
         match node:
+            case syntax.Extension(_, inner):
+                return self.extensions[type(inner)](inner, scope)
             case syntax.Call(_, sentence):
                 return Do(
                     self._sentences.one(self._symbols.actions, sentence, scope, "writes").name

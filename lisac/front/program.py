@@ -7,19 +7,24 @@ Conditions and amounts are IR expressions over these names:
     plan 3           that plan's index, 0 when it is idle
     doing [Dock]     1 while a plan stands at that action, or at a step of that procedure
 
-Each name spells its sentence as the declaration does.
+Each name spells its sentence as the declaration does. In a team the member's name comes first:
+`^[Diver: Cold]`, `Diver: plan 3`.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from lisac.diagnostics import Source, Span
 from lisac.ir.expressions import Expr
 from lisac.ir.formulas import Property
-from lisac.ir.nodes import BeliefKind, Constant
+from lisac.ir.gauges import Gauge
+from lisac.ir.nodes import BeliefKind, Constant, RecordKind
 from lisac.ir.quantities import Quantity
+
+if TYPE_CHECKING:
+    from lisac.front.teams.program import Teamwork, Turn
 
 Start: TypeAlias = tuple[tuple[int, Quantity], ...]
 """The values at the start, each with its probability."""
@@ -37,8 +42,8 @@ def action_name(sentence: str) -> str:
     return f"[{sentence}]"
 
 
-def plan_name(number: int) -> str:
-    return f"plan {number}"
+def plan_name(number: int, agent: str = "") -> str:
+    return f"{agent}: plan {number}" if agent else f"plan {number}"
 
 
 def doing_name(action: str) -> str:
@@ -50,7 +55,7 @@ def doing_name(action: str) -> str:
 class Belief:
     name: str
     sentence: str
-    kind: BeliefKind
+    kind: BeliefKind | RecordKind
     start: Start
     hidden: bool
     span: Span
@@ -148,13 +153,22 @@ class Wait:
 @dataclass(frozen=True, slots=True)
 class Stop:
     plan: int
+    """Among the plans of the same agent."""
+
+
+class Act(NamedTuple):
+    """A step that only a team has. It takes one cycle."""
+
+    turn: "Turn"
+    speaks: bool
+    """It takes effect after the rules, and not with the notes."""
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     number: int
     """From 1, in text order after procedures are expanded."""
-    effect: Write | Do | Wait | Stop
+    effect: Write | Do | Wait | Stop | Act
     within: int | None
     rewards: tuple[Reward, ...]
     procedures: tuple[str, ...]
@@ -205,10 +219,11 @@ class Plan:
     body: Block
     span: Span
     """From `If` or `Whenever` to `then`."""
+    agent: str = ""
 
     @property
     def name(self) -> str:
-        return plan_name(self.number)
+        return plan_name(self.number, self.agent)
 
 
 @dataclass(frozen=True, slots=True)
@@ -253,7 +268,7 @@ class Program:
     An array that a rule writes at a computed index is one target.
     """
     plans: tuple[Plan, ...]
-    """In order, with plan 0 only if there are initial actions."""
+    """In order, with plan 0 only if there are initial actions. Each agent numbers its own."""
     rewards: tuple[str, ...]
     """`cycles` first."""
     properties: tuple[Property, ...]
@@ -265,6 +280,8 @@ class Program:
     """Where each property is written, by its name."""
     values: tuple[tuple[str, Fraction], ...] = ()
     """Of every constant, folded or not."""
+    team: "Teamwork | None" = None
+    gauges: tuple[Gauge, ...] = ()
 
 
 def steps(block: Block) -> Iterator[Step]:

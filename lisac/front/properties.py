@@ -30,6 +30,7 @@ class Properties:
         self._random_start = random_start
         self._queries: dict[str, Query] = {}
         self._whole: syntax.Condition | None = None
+        self.spans: dict[str, Span] = {}
         expressions.query = self._atom
 
     def check(self, nodes: Iterable[tuple[syntax.Property, Scope]]) -> dict[str, Property]:
@@ -38,12 +39,14 @@ class Properties:
         places: dict[str, Span] = {}
         for node, scope in nodes:
             text = _text(node.formula)
-            name = _member_name(node.name.text if node.name and node.name.text else text, scope)
+            name = member_name(node.name.text if node.name and node.name.text else text, scope)
+            name = f"{scope.agent}: {name}" if scope.agent else name
             if name in places and node.name:
                 self._expressions.symbols.declared_twice(f'"{name}"', places[name], node.name.span)
             places[name] = node.name.span if node.name else node.span
             for formula in survivors(partial(self._top, scope=scope), [node.formula]):
                 found[name] = Property(name, formula, text)
+        self.spans |= places
         return found
 
     def forecast(self, node: syntax.Forecast, scope: Scope) -> Property:
@@ -133,20 +136,26 @@ class Properties:
 
     def _reward(self, head: syntax.Probability | syntax.Reward) -> str:
         assert isinstance(head, syntax.Reward)
-        span, name = head.name or (head.span, DEFAULT_REWARD)
+        if head.name:
+            return self.reward(*head.name)
+        return self.reward(head.span, DEFAULT_REWARD, is_written=False)
+
+    def reward(self, span: Span, name: str, is_written: bool = True) -> str:
         rewards = self._quantities.rewards
         if key(name) in rewards:
             return rewards[key(name)]
         known = [f'R{{"{reward}"}}' for reward in rewards.values()]
         title, hint = f'there is no reward "{name}"', f"write one of {', '.join(known[:20])}"
-        raise self._problems.unknown(title, span, name, rewards.values() if head.name else (), hint)
+        raise self._problems.unknown(
+            title, span, name, rewards.values() if is_written else (), hint
+        )
 
 
 def _text(node: syntax.Condition) -> str:
     return tidy(plain(node.span.text))
 
 
-def _member_name(name: str, scope: Scope) -> str:
+def member_name(name: str, scope: Scope) -> str:
     """`door <d>` becomes `door 2`. Indices that the name leaves out follow it: `open (d=2)`."""
     missing = [f"{index}={at}" for index, at in scope.indices.items() if f"<{index}>" not in name]
     for index, value in scope.indices.items():

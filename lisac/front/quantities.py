@@ -32,6 +32,11 @@ class Quantities:
         self._overridden: Mapping[str, Fraction] = {}
         self.rewards = {CYCLES: CYCLES}
         """Each reward's first spelling, by its key."""
+        self._built_in = {CYCLES}
+
+    def build_in(self, reward: str) -> None:
+        self.rewards[reward] = reward
+        self._built_in.add(reward)
 
     # ---- Constants
 
@@ -165,7 +170,8 @@ class Quantities:
         self.delay(mean + spread, node.span, "")
         if not probability:
             raise Skip
-        return Triple(probability[0].quantity, mean - spread, mean + spread), probability[0]
+        triple = Triple(probability[0].quantity, mean - spread, mean + spread, node.span)
+        return triple, probability[0]
 
     def delay(self, cycles: int, span: Span, remedy: str) -> int:
         if cycles < 1:
@@ -180,8 +186,8 @@ class Quantities:
         rewards = []
         for span, label, amount, per_cycle in nodes:
             name = label.text if label else DEFAULT_REWARD
-            if key(name) == CYCLES or not name:
-                title = f"the reward `{CYCLES}` is built in" if name else "this name is empty"
+            if key(name) in self._built_in or not name:
+                title = f"the reward `{key(name)}` is built in" if name else "this name is empty"
                 self._problems.report(title, span, "give this reward another name")
                 continue
             name = self.rewards.setdefault(key(name), name)

@@ -7,18 +7,19 @@ from typing import Any
 
 from lisac.diagnostics import Source, Span, refusal
 from lisac.front import limits, syntax
+from lisac.front.dialect import ONE_AGENT
 from lisac.front.machine import Frame, Machine, Token
-from lisac.front.sections import FOR_EACH, PLAN_START, heading_at
+from lisac.front.sections import FOR_EACH, PLAN_START, Heading, heading_at
 from lisac.front.spelling import plain
 from lisac.front.syntax_errors import unexpected
 from lisac.front.tables import END, literal
 from lisac.ir.sentences import tidy
 
-_LETTER = r"[^\x00-/:-@\[-^`{-\x7f≤≥≠∧∨⇒…]"
+LETTER = r"[^\x00-/:-@\[-^`{-\x7f≤≥≠∧∨⇒…]"
 _SPACE = re.compile(r"\s*")
 _TOKEN = re.compile(
-    rf"(?P<number>[0-9]++(?:\.[0-9]+)?+(?:[eE][+-]?[0-9]+)?+(?!{_LETTER}))"
-    rf"|(?P<word>{_LETTER}+)"
+    rf"(?P<number>[0-9]++(?:\.[0-9]+)?+(?:[eE][+-]?[0-9]+)?+(?!{LETTER}))"
+    rf"|(?P<word>{LETTER}+)"
     r'|(?P<quoted>"[^"\n]*")'
     r"|[+-]\s*\^|-\s*@|=\s*\?|\.\.|:=|=>|[<>!=]=|=\u0338|&&|\|\||."
 )
@@ -28,9 +29,10 @@ _SYNONYMS = {
 }  # fmt: skip
 _FUNCTIONS = frozenset({"any", "all", "count", "sum", "abs", "min", "max", "mod"})
 _OPENER = re.compile(r"(?:if|whenever) +[\^~#@(+-]", re.I)
+_ACT = re.compile(r"\[(?:tell|inform|confirm|ask|request|give) [^\]\n]*\[", re.I)
 _CALL = re.compile(r"\s*\(")
 _NESTING = re.compile(r"[()\[\],]")
-_FORMULAS = ("properties", "forecasts")
+_FORMULAS = ("properties", "forecasts", "measure")
 _CONTINUATIONS = frozenset(
     map(literal, ["{", "and", "or", "=>", "*", "/", "by", "within", "then"])
 ) | {"_CASE_WHEN", "_CASE_OTHERWISE"}
@@ -38,7 +40,7 @@ _CONTINUATIONS = frozenset(
 _INDEX = r"<[^<>\[\]\n]*+(?:>|(?<=[#^@])\[)"
 _INDEX_START = re.compile(_INDEX)
 _IN_BRACKETS = re.compile(rf"(?:[^\[\]<]++|(?!{_INDEX})<)*+")
-_BARE_START = re.compile(rf"{_LETTER}|'|{_INDEX}")
+_BARE_START = re.compile(rf"{LETTER}|'|{_INDEX}")
 _BARE = r'[^\n\[\]{}^#@~,.:;=<>"≤≥≠]|(?<=\w)[.:](?=[0-9])'
 _BARE_TEXT = {
     "DECLARED": re.compile(rf"(?:(?!\bwhen\s*(?:[\^#@~]|doing\s*\[))(?:{_BARE}))*+", re.I),
@@ -69,6 +71,8 @@ Observer = Callable[[Machine, Token], None]
 
 
 class Scanner:
+    dialect = ONE_AGENT
+
     def __init__(self, source: Source, observer: Observer | None = None) -> None:
         self.source = source
         self._observer = observer
@@ -81,13 +85,16 @@ class Scanner:
         self.position = _end(_SPACE, self.text, self.position)
         return self.position
 
+    def heading_at(self, position: int) -> Heading | None:
+        return heading_at(self.text, position, self.dialect.headings)
+
     def entry(self, section: str) -> Any:
         """Read one entry of this section, from `position` on."""
         self._section, self._indices = section, 0
         return self._run(section, self._entry_token).value
 
     def _run(self, start: str, next_token: Callable[[Machine], Token]) -> Frame:
-        machine = Machine(self.source, start)
+        machine = Machine(self.source, start, self.dialect)
         while True:
             token = next_token(machine)
             if self._observer:
@@ -105,7 +112,7 @@ class Scanner:
             return self._token(machine)
         stopped = last.kind == literal(".")
         broken = self.text.find("\n", last.end, start) >= 0
-        at_end = start == len(self.text) or (broken and heading_at(self.text, start) is not None)
+        at_end = start == len(self.text) or (broken and self.heading_at(start) is not None)
         if not at_end and (not (broken or stopped) or self._continues(machine)):
             return self._token(machine)
         plan_goes_on = self._section == "plans" and not (
@@ -150,7 +157,10 @@ class Scanner:
             token = self._sentence("SENTENCE", _IN_BRACKETS)
             if not text.startswith("]", self.position):
                 span = Span(self.source, start, start + 1)
-                raise refusal("this `[` is never closed", "end the sentence with `]`", span)
+                hint = "end the sentence with `]`"
+                if _ACT.match(text, start):
+                    hint = "only a team can talk: name this file in one, with AGENT Name from"
+                raise refusal("this `[` is never closed", hint, span)
             return token._replace(start=start, end=self.position + 1)
         candidates = machine.candidates
         for kind, pattern in _BARE_TEXT.items():
@@ -210,6 +220,8 @@ class Scanner:
             case "word":
                 return self._word(machine, text, start, end)
         text = "".join(text.split())
+        if self._section == "measure" and text in ("+^", "-^", "-@"):  # There a belief is a number.
+            text, end = text[0], start + 1
         text = "." if text == ";" and self._section in _FORMULAS else _SYNONYMS.get(text, text)
         return Token(literal(text), start, end, text)
 

@@ -1,6 +1,7 @@
 """The headings of a program, and what the entries under each look like."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from lisac.ir.sentences import closest
@@ -34,6 +35,8 @@ FORMS = {
     "properties": Form(
         "a property", '"docks": P=? [ F<=100 ^[Docked] ]', rf'"|[PR](?:min|max)?\b|{FOR_EACH}'
     ),
+    "measure": Form("a measure", 'R{"messages"} / #[Kills]', "(?!)"),
+    "until": Form("a condition", "^[Done] or #[Battery] = 0", "(?!)"),
     "index": Form("an index", "^[Door <d + 1> open]", ""),
 }
 
@@ -52,6 +55,15 @@ HEADINGS = {
     "WORLD": "world",
     "AGENT": "agent",
 }
+TEAM_HEADINGS = {
+    "CHANNELS": "channels",
+    "ATTITUDES": "attitudes",
+    "PROTOCOLS": "protocols",
+    "PERFORMATIVES": "performatives",
+    "TABLES": "tables",
+    "QUERIES": "queries",
+}
+"""One of these in capitals, or `AGENT` with more on its line, makes a program a team."""
 _GUESSES = {
     "BELIEFS": "INITIAL BELIEFS",
     "GOALS": "INITIAL BELIEFS AND GOALS",
@@ -70,16 +82,16 @@ class Heading(NamedTuple):
     misspelt: bool
 
 
-def heading_at(text: str, position: int) -> Heading | None:
+def heading_at(text: str, position: int, headings: Mapping[str, str] = HEADINGS) -> Heading | None:
     """The heading on this line, or the one that a line of capitals was meant to be."""
     found = _LONE_WORDS.match(text, position)
     if not found:
         return None
     written, end = " ".join(found[1].split()), position + len(found[0].rstrip())
-    if written.upper() in HEADINGS:
+    if written.upper() in headings:
         return Heading(written.upper(), end, misspelt=False)
     if written.isupper():
-        alike = [h for h in HEADINGS if h[:5] == written[:5] and abs(len(h) - len(written)) <= 2]
+        alike = [h for h in headings if h[:5] == written[:5] and abs(len(h) - len(written)) <= 2]
         if meant := _GUESSES.get(written) or (alike and closest(written, alike)):
             return Heading(meant, end, misspelt=True)
     return None

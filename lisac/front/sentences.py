@@ -51,8 +51,13 @@ class Sentences:
         """A sentence whose indices must be constant."""
         return self.template(sentence, scope.read_by("constant")).pieces[0]
 
+    def declared(self, sentence: syntax.Sentence, scope: Scope) -> str:
+        return self._symbols.full(self.text(sentence, scope), scope, sentence.span)
+
     def one(self, space: Namespace, sentence: syntax.Sentence, scope: Scope, role: Role) -> Symbol:
-        symbol = self._find(space, self.text(sentence, scope), sentence, scope)
+        written = (self.text(sentence, scope),)
+        [text] = self._symbols.meant(space, written, scope, role, sentence.span)
+        symbol = self._find(space, text, sentence, scope)
         self._symbols.use(symbol, sentence.span, scope, role)
         return symbol
 
@@ -60,6 +65,7 @@ class Sentences:
         self, space: Namespace, sentence: syntax.Sentence, scope: Scope, role: Role
     ) -> Selection:
         pieces, indices = self.template(sentence, scope)
+        pieces = self._symbols.meant(space, pieces, scope, role, sentence.span)
         if not indices:
             selection = Selection((self._find(space, pieces[0], sentence, scope),))
         elif array := space.array(pieces):

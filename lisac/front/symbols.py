@@ -23,12 +23,14 @@ class Scope(NamedTuple):
     """A constant reads no state, and the agent none that is hidden."""
     dead: bool = False
     """A constant condition rules this branch out, so a bad index in it is no error."""
+    agent: str = ""
+    """The member of a team whose section it is."""
 
     def read_by(self, reader: Literal["annotation", "property", "constant"]) -> "Scope":
-        return Scope(self.indices, reader, self.dead)
+        return Scope(self.indices, reader, self.dead, self.agent)
 
     def unless(self, ruled_out: bool) -> "Scope":
-        return Scope(self.indices, self.reader, True) if ruled_out else self
+        return Scope(self.indices, self.reader, True, self.agent) if ruled_out else self
 
 
 class Symbol(NamedTuple):
@@ -95,6 +97,20 @@ class Symbols:
         self.ranges: dict[str, Interval] = {}
         self.mentions: dict[Mention, None] = {}
 
+    def full(self, sentence: str, scope: Scope, span: Span) -> str:
+        """The sentence under which something is declared. A team puts the member's name first."""
+        return sentence
+
+    def meant(
+        self, space: Namespace, pieces: tuple[str, ...], scope: Scope, role: Role, span: Span
+    ) -> tuple[str, ...]:
+        """The full sentence that a use means, in pieces around its computed indices."""
+        return pieces
+
+    def spellings(self, sentence: str) -> set[str]:
+        """The ways to write a full sentence."""
+        return {sentence}
+
     def mention(self, span: Span, name: str, role: Role) -> None:
         self.mentions[Mention(span, name, role)] = None
 
@@ -103,7 +119,7 @@ class Symbols:
             raise self.declared_twice(space.name(symbol.sentence), first.span, symbol.span)
         space.add(symbol)
         if symbol.modes:
-            self.modal_shapes.add(shape(symbol.sentence))
+            self.modal_shapes.update(map(shape, self.spellings(symbol.sentence)))
         self.ranges[doing_name(symbol.name) if space is self.actions else symbol.name] = values
         self.mention(symbol.span, symbol.name, "declares")
         return symbol

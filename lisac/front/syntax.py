@@ -4,9 +4,16 @@ Nodes are named tuples, because defining this many data classes would slow every
 """
 
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from lisac.diagnostics import Diagnostic, Source, Span
+
+
+class Extension(NamedTuple):
+    """A condition, step or trigger that only a team has."""
+
+    span: Span
+    node: Any
 
 
 # ---- Names
@@ -227,7 +234,7 @@ class Query(NamedTuple):
 
 Condition: TypeAlias = (
     Truth | Belief | Running | Doing | Comparison | Not | And | Or | Implies | Quantifier | Query
-)
+) | Extension
 
 
 class Property(NamedTuple):
@@ -397,7 +404,7 @@ class Within(NamedTuple):
 
 class Step(NamedTuple):
     span: Span
-    effect: Call | Wait | Stop | Change
+    effect: Call | Wait | Stop | Change | Extension
     options: tuple[Within | Earning, ...]
 
 
@@ -442,7 +449,7 @@ class Uses(NamedTuple):
 
 class OnEvent(NamedTuple):
     span: Span
-    trigger: Added | Removed
+    trigger: Added | Removed | Extension
     context: Condition | None
 
 
@@ -464,6 +471,27 @@ class Procedure(NamedTuple):
     body: Block
 
 
+# ---- Measures
+class Earned(NamedTuple):
+    span: Span
+    name: Text
+
+
+Amount: TypeAlias = Numeric | Earned | Belief | Running | Doing
+"""In a measure, any of these can stand where a number does."""
+
+
+class Gauge(NamedTuple):
+    span: Span
+    name: Text | None
+    amount: Amount
+
+
+class Ending(NamedTuple):
+    span: Span
+    condition: Condition
+
+
 # ---- The file
 Item: TypeAlias = (
     CounterDeclaration
@@ -476,6 +504,8 @@ Item: TypeAlias = (
     | Plan
     | Procedure
     | Property
+    | Gauge
+    | Ending
 )
 
 
@@ -485,6 +515,15 @@ class Entry(NamedTuple):
     item: Item
 
 
+class Member(NamedTuple):
+    """What follows `AGENT` in a team."""
+
+    span: Span
+    name: Sentence | None
+    family: Family | None
+    file: Text | None
+
+
 class Section(NamedTuple):
     """Its span is its heading's, and its kind the rule of the grammar that reads its entries."""
 
@@ -492,6 +531,7 @@ class Section(NamedTuple):
     kind: str
     world: bool
     entries: tuple[Entry | Constant, ...]
+    member: Member | None = None
 
 
 class Tree(NamedTuple):
@@ -500,3 +540,5 @@ class Tree(NamedTuple):
     errors: tuple[Diagnostic, ...]
     skipped: tuple[Span, ...]
     """The text that could not be read, and is in no section."""
+    is_team: bool = False
+    """A team's sections include those of its members' files."""

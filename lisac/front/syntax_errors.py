@@ -5,7 +5,7 @@ import unicodedata
 
 from lisac.diagnostics import LisaError, Source, Span, refusal
 from lisac.front.machine import Machine, Token
-from lisac.front.sections import FORMS, PLAN_START, STEP
+from lisac.front.sections import PLAN_START, STEP
 from lisac.front.tables import END, literal
 from lisac.ir.sentences import closest, tidy
 
@@ -18,6 +18,8 @@ _GROUPS = {
     "a comparison": "!= = < <= > >=",
     "a belief or a change to one": "+^ -^ ^ ~ not + - #",
 }
+_STARTS = {"a step": "initial_actions", "a condition": "properties"}
+"""Whatever a dialect adds to a group begins an entry of this section."""
 _NOUNS = {
     "NAME": "a name",
     "QUOTED": "a name in quotes",
@@ -26,6 +28,9 @@ _NOUNS = {
     "DECLARED": "a sentence",
     "LISTED": "a sentence",
     "RESOURCE": "a resource",
+    "PARTY": "an agent's name",
+    "PERFORMATIVE": "a performative, such as `a reply`",
+    "CELL": "a name or a value",
     "_CASE_WHEN": "`when`",
     "_CASE_OTHERWISE": "`otherwise`",
     END: "the end of the line",
@@ -36,12 +41,10 @@ _OPERATORS = "* / mod + - and or => P Pmin Pmax R Rmin Rmax ."
 def unexpected(
     source: Source, text: str, section: str, machine: Machine, token: Token
 ) -> LisaError:
-    last = machine.last
+    last, form = machine.last, machine.dialect.forms[section]
     span = Span(source, token.start, token.end)
     next_line = "\n" in text[last.end : token.start] if last.kind else False
-    next_entry = next_line and re.compile(FORMS[section].start, re.I | re.M).match(
-        text, token.start
-    )
+    next_entry = next_line and re.compile(form.start, re.I | re.M).match(text, token.start)
     if comma := _decimal_comma(text, token):
         hint = f"write {comma[1].replace(',', '.')}"
         return refusal("a decimal has a point, not a comma", hint, Span(source, *comma.span(1)))
@@ -57,7 +60,7 @@ def unexpected(
     if section == "plans" and not last.kind and re.match(STEP, text[token.start : token.end + 99]):
         hint = "a full stop ends a plan: remove the one before, or start a plan with `If`"
         return refusal("this step is in no plan", hint, span)
-    wanted = _wanted(machine) if last.kind else FORMS[section].noun
+    wanted = _wanted(machine) if last.kind else form.noun
     hint = _hint(section, machine, span.text.lower())
     if (token.kind == END or next_entry) and last.kind not in ("", "_BREAK"):
         return refusal(f"expected {wanted} after this", hint, Span(source, last.start, last.end))
@@ -84,6 +87,8 @@ def _wanted(machine: Machine) -> str:
         if _kinds(names)[0] in kinds:
             wanted.append(noun)
             kinds -= set(_kinds(names))
+    for noun in _STARTS.keys() & wanted:
+        kinds -= machine.openers(_STARTS[noun]).keys() - {"QUOTED"}
     if "a condition" in wanted:
         wanted.remove("a number")
     kinds -= set(_kinds(_OPERATORS))
@@ -116,5 +121,5 @@ def _hint(section: str, machine: Machine, found: str) -> str:
         return "a belief is written ^[Door open], and a counter #[Tries]"
     if accepts("with") and not accepts("+"):
         return "a mode's name is one word, as in {Idle, Safe_hold}"
-    form = FORMS["initial_actions" if accepts("wait") else section]
+    form = machine.dialect.forms["initial_actions" if accepts("wait") else section]
     return f"{form.noun} is written like this: {form.example}"

@@ -16,16 +16,12 @@ from platformdirs import user_cache_path
 
 from lisac.diagnostics import LisaError
 from lisac.files import write_files
+from lisac.front.dialect import ONE_AGENT, Dialect
 
 if TYPE_CHECKING:
     from lark.grammar import Rule
 
 END = "$END"
-_GRAMMAR = Path(__file__).with_name("grammar.lark")
-_STARTS = [
-    "constants", "counters", "beliefs", "initial_actions", "percepts", "actions", "forecasts",
-    "rules", "plans", "properties", "index",
-]  # fmt: skip
 
 
 class Production(NamedTuple):
@@ -51,24 +47,25 @@ def literal(text: str) -> str:
 
 
 @cache
-def tables() -> Tables:
-    version = zlib.crc32(_GRAMMAR.read_bytes() + Path(__file__).read_bytes())
+def tables(dialect: Dialect = ONE_AGENT) -> Tables:
+    grammar = "\n".join(path.read_text("utf-8") for path in dialect.grammars)
+    version = zlib.crc32(" ".join([grammar, *dialect.forms]).encode() + Path(__file__).read_bytes())
     path = user_cache_path("lisac") / f"grammar-{version:08x}.json"
     with suppress(OSError, ValueError, TypeError):
         actions, productions, starts, ends = json.loads(path.read_bytes())
         return Tables(actions, [Production(*fields) for fields in productions], starts, ends)
-    built = _build()
+    built = _build(grammar, list(dialect.forms))
     with suppress(LisaError, OSError):
         write_files({path: json.dumps(built, separators=(",", ":"))})
     return built
 
 
-def _build() -> Tables:
+def _build(grammar: str, starts: list[str]) -> Tables:
     from lark import Lark
     from lark.parsers.lalr_analysis import Shift
 
-    parser = Lark(_GRAMMAR.read_text("utf-8"), parser="lalr", lexer="basic", start=_STARTS)
-    table = parser.parse_interactive("", _STARTS[0]).parser_state.parse_conf.parse_table
+    parser = Lark(grammar, parser="lalr", lexer="basic", start=starts)
+    table = parser.parse_interactive("", starts[0]).parser_state.parse_conf.parse_table
     names = {terminal.name: literal(terminal.pattern.value) for terminal in parser.terminals}
     numbers = {rule: number for number, rule in enumerate(parser.rules)}
     actions = [

@@ -11,14 +11,17 @@ class Variables:
     def __init__(self, problems: Problems, symbols: Symbols, constants: Constants) -> None:
         self._problems, self._symbols, self._constants = problems, symbols, constants
         self._fitting: dict[str, list[Symbol]] = {}
+        self._plans: dict[str, list[str]] = {}
         for symbol in (*symbols.beliefs, *symbols.counters):
-            self._fitting.setdefault(variable(symbol.sentence), []).append(symbol)
+            for sentence in symbols.spellings(symbol.sentence):
+                self._fitting.setdefault(variable(sentence), []).append(symbol)
+        for plan in symbols.plan_numbers:
+            for sentence in symbols.spellings(plan):
+                self._plans.setdefault(variable(sentence), []).append(plan)
 
     def fitting(self, node: syntax.Name) -> list[Symbol]:
         name = variable(node.text)
-        plan = name.replace("_", " ")
-        is_plan = plan in self._symbols.plan_numbers
-        plans = [Symbol(plan, plan, "plan", False, node.span)] if is_plan else []
+        plans = [Symbol(plan, plan, "plan", False, node.span) for plan in self._plans.get(name, ())]
         return self._fitting.get(name, []) + plans
 
     def resolve(self, node: syntax.Name) -> Symbol:

@@ -7,7 +7,7 @@ draws before it and none after it. Only the states between cycles can be observe
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -15,6 +15,7 @@ from typing import Literal, TypeAlias
 from lisac.ir.expressions import Expr
 from lisac.ir.formulas import Property
 from lisac.ir.quantities import Quantity, evaluate
+from lisac.ir.teams import Team
 
 ENVIRONMENT = "environment"
 AGENT = "agent"
@@ -22,7 +23,13 @@ CYCLES = "cycles"
 """The reward that every model has: 1 a cycle."""
 
 BeliefKind = Literal["percept", "feedback", "defined", "note", "forecast"]
-SubjectKind = BeliefKind | Literal["counter", "action", "plan", "event", "cycle"]
+RecordKind = Literal["heard", "commitment"]
+"""What a team records for its conditions to read: no sentence of the program's own."""
+SubjectKind = (
+    BeliefKind
+    | RecordKind
+    | Literal["counter", "action", "plan", "event", "cycle", "channel", "message", "act"]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +46,10 @@ class Subject:
     """Its declaration, on one line."""
     hidden: bool = False
     """It belongs to the world, which a live agent does not have."""
+    agent: str = ""
+    """The member of a team that it belongs to."""
+    file: str = ""
+    """Where `line` is, if not in the model's own source."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +141,9 @@ SignalKind = Literal[
     "begun", "ended", "cancelled",  # an action
     "clamped",  # a counter
     "contested",  # a note that steps both add and remove
+    "sent", "delivered", "lost", "overflowed",  # a message
+    "withheld",  # an act whose precondition failed
+    "added", "deleted", "expired",  # a commitment
 ]  # fmt: skip
 
 
@@ -168,6 +182,8 @@ class Fault:
     title: str
     line: int
     column: int
+    file: str = ""
+    """Where it is, if not in the model's own source."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +192,10 @@ class Forecast:
 
     subject: str
     property: Property
+
+
+def forecast_reason(subject: str) -> str:
+    return f"{subject} is a forecast"
 
 
 @dataclass(frozen=True)
@@ -195,10 +215,18 @@ class Model:
     """Why the program is an MDP: none for a DTMC. A reduced model keeps the program's reasons."""
     faults: tuple[Fault, ...] = ()
     forecasts: tuple[Forecast, ...] = ()
+    team: Team | None = None
 
     @property
     def type(self) -> Literal["dtmc", "mdp"]:
         return "mdp" if self.nondeterminism else "dtmc"
+
+    @property
+    def closed_loop(self) -> "Model":
+        """The model for a reader that computes the forecasts: they do not make it an MDP."""
+        computed = {forecast_reason(s.name) for s in self.subjects if s.kind == "forecast"}
+        reasons = tuple(reason for reason in self.nondeterminism if reason not in computed)
+        return replace(self, nondeterminism=reasons) if computed else self
 
     @cached_property
     def cycle(self) -> tuple[Statement, ...]:

@@ -8,7 +8,7 @@ from lisac.diagnostics import Diagnostic, LisaError
 from lisac.front.program import Plan, Program, Trigger, Write, doing_name, steps
 from lisac.ir.expressions import Expr, Ref, any_of, both, either, negate, op
 from lisac.ir.formulas import Property, Query, map_conditions
-from lisac.ir.nodes import CYCLES, Fault, Forecast, Model, Stage, Statement
+from lisac.ir.nodes import CYCLES, Fault, Forecast, Model, Stage, Statement, forecast_reason
 from lisac.ir.quantities import ONE
 from lisac.lower import selection
 from lisac.lower.code import Code
@@ -18,31 +18,18 @@ from lisac.lower.selection import Select
 from lisac.lower.sensing import arrivals, choose_freely, sense_action, sense_percept
 from lisac.lower.start import initial_values
 from lisac.lower.store import Store
-from lisac.lower.subjects import CYCLE, subjects, variables
+from lisac.lower.subjects import CYCLE, file_of, subjects, variables
 
 
 def lower(program: Program, select: Select | None = None) -> Model:
-    cycle = _Cycle(program, select)
-    properties = tuple(map(cycle.over_variables, program.properties))
-    forecasts = tuple(Forecast(p.name, cycle.over_variables(p)) for p in program.forecasts)
-    stages = tuple(stage for stage in cycle.stages() if stage.statements)
-    _require_optima(program, cycle.reasons)
-    return Model(
-        source=PurePath(program.source.name).name,
-        constants=program.constants,
-        subjects=tuple(subjects(program)),
-        variables=tuple(cycle.code.variables),
-        init=cycle.init(),
-        stages=stages,
-        rewards=program.rewards,
-        properties=properties,
-        nondeterminism=(*cycle.reasons, *(f"{f.subject} is a forecast" for f in forecasts)),
-        faults=tuple(Fault(g.title, g.span.line, g.span.column) for g in program.guards),
-        forecasts=forecasts,
-    )
+    if program.team:
+        from lisac.lower.teams.cycle import TeamCycle
+
+        return TeamCycle(program, program.team, select).model()
+    return Cycle(program, select).model()
 
 
-class _Cycle:
+class Cycle:
     def __init__(self, program: Program, select: Select | None) -> None:
         self.program, self.select = program, select
         self.reasons: list[str] = []
@@ -58,6 +45,29 @@ class _Cycle:
             if plan.trigger:
                 self.events.setdefault(plan.trigger, []).append(plan)
 
+    def model(self) -> Model:
+        program = self.program
+        properties = tuple(map(self.over_variables, program.properties))
+        forecasts = tuple(Forecast(p.name, self.over_variables(p)) for p in program.forecasts)
+        stages = tuple(stage for stage in self.stages() if stage.statements)
+        _require_optima(program, self.reasons)
+        return Model(
+            source=PurePath(program.source.name).name,
+            constants=program.constants,
+            subjects=tuple(subjects(program)),
+            variables=tuple(self.code.variables),
+            init=self.init(),
+            stages=stages,
+            rewards=program.rewards,
+            properties=properties,
+            nondeterminism=(*self.reasons, *(forecast_reason(f.subject) for f in forecasts)),
+            faults=tuple(
+                Fault(g.title, g.span.line, g.span.column, file_of(program, g.span))
+                for g in program.guards
+            ),
+            forecasts=forecasts,
+        )
+
     def stages(self) -> Iterator[Stage]:
         code = self.code
         property_checks, code.statements = code.statements, []
@@ -66,15 +76,7 @@ class _Cycle:
         code.statements += property_checks
         self._sense()
         yield code.stage("sense")
-        self.store.take_notes(
-            (under_way(plan, step), step.effect)
-            for plan in self.program.plans
-            for step in steps(plan.body)
-            if isinstance(step.effect, Write)
-        )
-        yield code.stage("take notes")
-        self._reason()
-        yield code.stage("reason")
+        yield from self._think()
         raised = self._raise_events()
         yield code.stage("raise events")
         self._advance()
@@ -110,7 +112,10 @@ class _Cycle:
                 self._sensed(percept.belief, sense_percept(code, percept, self.before))
         self.executions = {}
         for action in program.actions:
-            self.executions[action.name] = execution = sense_action(code, action, self.before)
+            execution = sense_action(
+                code, action, self.before(doing_name(action.name)), self.before
+            )
+            self.executions[action.name] = execution
             if not self.positions.can_abandon(action.name):
                 execution.carry_on(code, 1)
         arrived = arrivals(list(self.executions.values()))
@@ -121,8 +126,22 @@ class _Cycle:
     def _sensed(self, belief: str, value: Expr) -> None:
         self.code.assign(Ref(belief), self.store.put(belief, value))
 
-    def _reason(self) -> None:
+    def _think(self) -> Iterator[Stage]:
+        self._take_notes()
+        yield self.code.stage("take notes")
         self.store.reason(self.program.rules)
+        self._keep()
+        yield self.code.stage("reason")
+
+    def _take_notes(self) -> None:
+        self.store.take_notes(
+            (under_way(plan, step), step.effect)
+            for plan in self.program.plans
+            for step in steps(plan.body)
+            if isinstance(step.effect, Write)
+        )
+
+    def _keep(self) -> None:
         written = [b.name for b in self.program.beliefs if b.kind in ("note", "defined")]
         for name in (*written, *(counter.name for counter in self.program.counters)):
             self.code.assign(Ref(name), self.store.read(name))
@@ -135,7 +154,7 @@ class _Cycle:
         code.assign(first, 0)
         if isinstance(first, Ref):
             self.initial[first.name] = 1
-        feedback = {belief.name for belief in self.program.beliefs if belief.kind == "feedback"}
+        feedback = {b.name for b in self.program.beliefs if b.kind in ("feedback", "heard")}
         raised = {}
         for trigger in self.events:
             was = both(Ref(trigger.belief), negate(first) if trigger in held_at_first else 1)
@@ -151,7 +170,7 @@ class _Cycle:
     def _advance(self) -> None:
         self.progress = {}
         for plan in self.program.plans:
-            stops = any_of(self.positions.stops.get(plan.number, ()))
+            stops = any_of(self.positions.stops.get(plan.name, ()))
             stopped = self.code.let(f"{plan.name} is stopped", stops)
             self.progress[plan.name] = advance(
                 self.code, plan, self.store.read, self.executions, stopped

@@ -14,6 +14,7 @@ from lisac.front.program import (
     Wait,
     When,
     doing_name,
+    plan_name,
     steps,
 )
 from lisac.ir.expressions import Expr, Ref, any_of, both, choose_if, either, equals, negate, op
@@ -32,14 +33,15 @@ class Positions:
     def __init__(self, program: Program) -> None:
         names = [*(action.name for action in program.actions), *program.procedures]
         self.steps: dict[str, list[tuple[Plan, Step]]] = {doing_name(name): [] for name in names}
-        self.stops: dict[int, list[Expr]] = {}
+        self.stops: dict[str, list[Expr]] = {}
         for plan in program.plans:
             for step in steps(plan.body):
                 action = [step.effect.action] if isinstance(step.effect, Do) else []
                 for name in (*action, *step.procedures):
                     self.steps[doing_name(name)].append((plan, step))
                 if isinstance(step.effect, Stop):
-                    self.stops.setdefault(step.effect.plan, []).append(under_way(plan, step))
+                    stopped = plan_name(step.effect.plan, plan.agent)
+                    self.stops.setdefault(stopped, []).append(under_way(plan, step))
 
     def doing(self, name: str, index: View = Ref) -> Expr:
         return any_of(equals(index(plan.name), step.number) for plan, step in self.steps[name])
@@ -60,7 +62,7 @@ class Positions:
     def can_abandon(self, action: str) -> bool:
         """Whether a plan can leave the action before it ends."""
         return any(
-            step.within or plan.resources or plan.number in self.stops
+            step.within or plan.resources or plan.name in self.stops
             for plan, step in self.steps[doing_name(action)]
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lisac.front.program import Action, ActionCase, Percept, PerceptCase, Triple, doing_name
+from lisac.front.program import Action, ActionCase, Percept, PerceptCase, Triple
 from lisac.ir.chances import reads_clock
 from lisac.ir.expressions import Expr, Ref, any_of, both, choose_if, equals, negate, op
 from lisac.ir.nodes import ENVIRONMENT, FLIPS, RUNNING, WAITS, Case, Choose, Draw
@@ -65,8 +65,11 @@ class Execution:
             code.assign(variable, op("if", carries_on, value, 0))
 
 
-def sense_action(code: Code, action: Action, before: View) -> Execution:
-    name, running = action.name, before(doing_name(action.name))
+def sense_action(
+    code: Code, action: Action, running: Expr, before: View, hidden: bool = False
+) -> Execution:
+    """A `hidden` one is no agent's, as when a channel carries a message, and signals nothing."""
+    name = action.name
     beliefs = [f.belief for case in action.cases for f in case.feedbacks]
     beliefs = list(dict.fromkeys(beliefs + [b for case in action.cases for b in case.ruled_out]))
     tables: list[list[Triple | None]] = [
@@ -74,7 +77,7 @@ def sense_action(code: Code, action: Action, before: View) -> Execution:
         for case in action.cases
     ] or [[_ONE_CYCLE]]
     lasts = [max(map(_last, triples)) for triples in tables]
-    timer = code.timer(name, "timer", max(lasts))
+    timer = code.timer(name, "timer", max(lasts), hidden)
     kept_case = code.timer(name, "case", len(tables) - 1 if max(lasts) else 0, hidden=True)
     number = _first_case(code, name, action.cases, before, both(running, equals(timer, 0)))
     if kept_case != 0:
@@ -86,7 +89,7 @@ def sense_action(code: Code, action: Action, before: View) -> Execution:
     outcome = _draw(code, name, outcomes, cases, timer)
     feedback = {belief: equals(outcome, at) for at, belief in enumerate(beliefs, RUNNING + 1)}
     for belief, arrives in (feedback or {"": op("!=", outcome, RUNNING)}).items():
-        code.signal("ended", name, arrives, belief)
+        code.signal("ended", name, 0 if hidden else arrives, belief)
     ended = code.let(f"{name} ended", op("!=", outcome, RUNNING))
     next_time = op("min", op("+", timer, 1), op("pick", number, *lasts))
     return Execution(name, running, ended, feedback, ((timer, next_time), (kept_case, number)))

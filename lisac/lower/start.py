@@ -9,21 +9,22 @@ from lisac.lower.store import Store
 
 
 def initial_values(code: Code, program: Program, positions: Positions) -> dict[str, Expr]:
-    """The value of each belief and counter, and of plan 0. Whatever else there is starts at 0."""
+    """The value of each belief, counter and plan 0. Whatever else there is starts at 0."""
     values = {b.name: _start(code, b.name, b.start, 0, ("false", "true")) for b in program.beliefs}
     values |= {c.name: _start(code, c.name, c.start, c.low, c.modes) for c in program.counters}
     # There is no earlier state, so rules and branches see no plan running.
     store = Store(code, program, lambda name: values.get(name, 0))
     store.reason(rules for rules in program.rules if rules[0].write.members[0] in store.defined)
     values = {name: store.read(name) for name in values}
-    if program.plans and (plan := program.plans[0]).number == 0:
+    initial = [plan for plan in program.plans if plan.number == 0]
+    for plan in initial:
         route = Route(code, plan, store.read)
         values[plan.name] = first = route.checked(route.first)
         code.signal("started", plan.name, 1)
         code.signal("finished", plan.name, equals(first, 0))
-        for action in program.actions:
-            stands = positions.doing(doing_name(action.name), lambda name: values.get(name, 0))
-            code.signal("begun", action.name, stands)
+    for action in program.actions if initial else ():
+        stands = positions.doing(doing_name(action.name), lambda name: values.get(name, 0))
+        code.signal("begun", action.name, stands)
     return values
 
 

@@ -6,11 +6,13 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, get_args
 
 from lisac.ir.nodes import CYCLES, BeliefKind, SignalKind, Subject, Variable
+from lisac.ir.teams import Commitment, Message, Team
 from lisac.runtime.interpreter import Block, Interpreter, State, Transition
 
 IncidentKind = Literal[
     "failed", "undeclared", "unresponsive",  # a skill misbehaved
     "early", "late", "impossible",  # the world differs from the model
+    "unknown",  # the agent has no values for the state that it is in
     "overrun",  # a cycle outlasted its period
 ]  # fmt: skip
 
@@ -58,6 +60,13 @@ class Narrator:
         self.shown = {s.name: s for s in self.model.subjects if not (live and s.hidden)}
         self._beliefs = self._variables(get_args(BeliefKind))
         self._counters = self._variables(["counter"])
+        team = self.model.team or Team((), (), ())
+        messages = (message for channel in team.channels for message in channel.messages)
+        self.parts: dict[str, Message | Commitment] = {
+            message.name: message for message in messages
+        }
+        """What a team's messages and commitments consist of, by name."""
+        self.parts |= {commitment.name: commitment for commitment in team.commitments}
 
     def beliefs(self, state: State) -> tuple[str, ...]:
         return tuple(sentence for slot, sentence, _ in self._beliefs if state[slot])

@@ -12,7 +12,9 @@ from lisac.ir.nodes import Subject
 from lisac.runtime.cycles import Cycle, Decision, Happening
 
 _INDENT = 14
-_GROUPS = {"event": "events", "plan": "plans", "action": "actions"}
+_SENSED = ("ended", "delivered", "lost")
+_GROUPS = {"event": "events", "plan": "plans", "action": "actions", "act": "acts"}
+_TEAM_GROUPS = {"message": "messages", "commitment": "commitments"}
 
 
 def trace(cycles: Iterable[Cycle]) -> Iterator[str]:
@@ -42,7 +44,7 @@ def fold(cycles: Iterable[Cycle]) -> Iterator[tuple[int, int, list[str]]]:
 def describe(cycle: Cycle) -> list[str]:
     """What happened, in the order of the cycle's stages. Rewards alone make no cycle eventful."""
     happenings = cycle.happenings
-    lines = [_happening(each) for each in happenings if each.kind == "ended"]
+    lines = [_happening(each) for each in happenings if each.kind in _SENSED]
     for verb, beliefs in (("gained", cycle.gained), ("lost", cycle.lost)):
         if beliefs:
             lines.append(f"{verb} " + ", ".join(f"^[{belief}]" for belief in beliefs))
@@ -55,7 +57,7 @@ def describe(cycle: Cycle) -> list[str]:
         if happening.kind in ("started", "preempted", "refused"):
             lines += [line for decision in decisions for line in _decision(decision)]
             decisions.clear()
-        if happening.kind != "ended":
+        if happening.kind not in _SENSED:
             lines.append(_happening(happening))
     lines += [line for decision in decisions for line in _decision(decision)]
     lines += [f"! {incident.kind}: {incident.message}" for incident in cycle.incidents]
@@ -79,7 +81,13 @@ def as_json(cycle: Cycle) -> dict[str, Any]:
         "decisions": [decision_json(decision) for decision in cycle.decisions],
         "incidents": [asdict(incident) for incident in cycle.incidents],
     }
+    if cycle.narrator.model.team:
+        record |= {"messages": [], "commitments": [], "acts": []}
     for kind, subject, detail in cycle.happenings:
+        if subject.kind in _TEAM_GROUPS:
+            parts = asdict(cycle.narrator.parts[subject.name])
+            record[_TEAM_GROUPS[subject.kind]].append(parts | {"what": kind})
+            continue
         entry = {"name": subject.name, "sentence": subject.sentence, "what": kind}
         group = _GROUPS.get(subject.kind, "writes")
         record[group].append(entry | {"detail": detail} if detail else entry)
@@ -102,6 +110,12 @@ def decision_json(decision: Decision) -> dict[str, Any]:
 
 def _happening(happening: Happening) -> str:
     kind, subject, detail = happening
+    if subject.kind == "message":
+        return f"{kind} {subject.name}"
+    if subject.kind == "commitment":
+        return f"{kind} {subject.sentence}"
+    if subject.kind == "act":
+        return f"{subject.name} {kind}, as its precondition fails: {subject.quote}"
     text = f"{_label(subject)} {kind}"
     if not detail:
         return text

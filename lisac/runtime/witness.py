@@ -72,8 +72,8 @@ def fault_error(
     fault = model.faults[number - 1]
     title = f"{fault.title}, in " + (f"cycle {recent[-1].number + 1}" if recent else "state 0")
     details = ("after these cycles:", *trace(recent)) if recent else ()
-    if source is None:
-        place = f"{model.source}, line {fault.line}"
+    if source is None or fault.file:
+        place = f"{fault.file or model.source}, line {fault.line}"
         return LisaError(Diagnostic(f"{place}: {title}", details=details))
     start = source.line_starts[fault.line - 1] + fault.column - 1
     return LisaError(Diagnostic(title, Span(source, start, start + 1), details=details))

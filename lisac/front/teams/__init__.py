@@ -1,0 +1,1 @@
+"""Teams: their sections, acts and conditions, checked into one program."""

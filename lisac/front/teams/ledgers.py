@@ -1,0 +1,181 @@
+"""Each member's ledger: a bit for each commitment that can arise, with time-outs and acks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from lisac.diagnostics import Span
+from lisac.front import syntax
+from lisac.front.symbols import Scope
+from lisac.front.teams.attitudes import Attitudes
+from lisac.front.teams.channels import Channels
+from lisac.front.teams.core import Matter
+from lisac.front.teams.hearing import Hearing
+from lisac.front.teams.messages import Said, Topic
+from lisac.front.teams.performatives import ACT, Performatives
+from lisac.front.teams.program import Change, Option, Turn, always
+from lisac.front.teams.team import Feature, Team
+from lisac.ir.expressions import Expr, Ref, any_of, both, equals, op
+from lisac.ir.nodes import Variable
+from lisac.ir.teams import Commitment
+
+
+class Debt(NamedTuple):
+    span: Span
+    debtor: syntax.Sentence
+    creditor: syntax.Sentence
+    matter: Matter | None
+
+
+class BelievedDebt(NamedTuple):
+    span: Span
+    holder: syntax.Sentence | None
+    debt: Debt
+
+
+class AnyDebt(NamedTuple):
+    span: Span
+
+
+class Owed(NamedTuple):
+    """An entry in the ledger of `holder`. In a condition, None fits anything."""
+
+    holder: str | None
+    debtor: str | None = None
+    creditor: str | None = None
+    what: str | None = None
+    topic: Topic | None = None
+
+
+class Ledgers(Feature):
+    def __init__(self, team: Team) -> None:
+        super().__init__(team)
+        self.commitments: dict[Owed, Commitment] = {}
+        self._asked: dict[Owed, str] = {}
+        self._timed: dict[Owed, int] = {}
+
+    def holds(self, pattern: Owed) -> Expr:
+        name = self._asked.setdefault(pattern, f"ledger {len(self._asked)}")
+        self.team.symbols.ranges[name] = (0, 1)
+        return Ref(name)
+
+    def declare(self) -> None:
+        self.team.add_condition(Debt, self._debt)
+        self.team.add_condition(BelievedDebt, self._believed)
+        self.team.add_condition(AnyDebt, lambda n, at: self.holds(Owed(self._reader(n.span, at))))
+
+    def _reader(self, span: Span, scope: Scope) -> str | None:
+        """A member reads its own ledger, and others read them all."""
+        is_member = scope.reader in ("agent", "constant")
+        return self.team[Attitudes].holder(None, span, scope) if is_member else None
+
+    def _believed(self, node: BelievedDebt, scope: Scope) -> Expr:
+        holder = self.team[Attitudes].holder(node.holder, node.span, scope)
+        return self._debt(node.debt, scope, holder)
+
+    def _debt(self, node: Debt, scope: Scope, holder: str | None = None) -> Expr:
+        debtor, creditor = (
+            self.members.one(party, scope) for party in (node.debtor, node.creditor)
+        )
+        holder = holder or self._reader(node.span, scope)
+        if holder not in (None, debtor, creditor):
+            title = f"{holder} cannot read what {debtor} owes {creditor}"
+            raise self.problems.report(title, node.span, "a ledger has only its holder's dealings")
+        what = topic = None
+        if matter := node.matter:
+            what = self.team[Performatives].named(matter.performative, ACT)
+            topic = self.team.topic_of(matter.content, scope) if matter.content else None
+        return self.holds(Owed(holder, debtor, creditor, what, topic))
+
+    # ---- Policies
+
+    def _entries(self, said: Said, holder: str) -> dict[Owed, bool]:
+        """What the message adds and deletes. To add wins, and nothing is owed without a channel."""
+        channels, entries = self.team[Channels], {}
+        for row in sorted(self.team[Performatives].operators(said), key=lambda row: row.adds):
+            debtor, creditor = (said.sender, said.receiver)[:: 1 if row.debtor == "sender" else -1]
+            can_pay = row.what == ACT or channels.exists(debtor, creditor)
+            if channels.is_acknowledged(creditor, debtor) if row.what == "ack" else can_pay:
+                entries[Owed(holder, debtor, creditor, row.what, said.topic)] = row.adds
+        return entries
+
+    def react(self, said: Said) -> None:
+        team, span = self.team, self.team.messages[said]
+        for holder in (said.sender, said.receiver):
+            for entry, adds in self._entries(said, holder).items():
+                if adds and entry not in self.commitments:
+                    parts = str(entry.debtor), str(entry.creditor), str(entry.what), said.topic.name
+                    owed = Commitment("", holder, *parts)
+                    name = team.record(holder, str(owed), "commitment", span)
+                    self.commitments[entry] = replace(owed, name=name)
+        ack = Owed(said.receiver, said.receiver, said.sender, "ack", said.topic)
+        if self._entries(said, said.receiver).get(ack) and said.performative != "ack":
+            lattice = team[Performatives]
+            answer = Said(said.receiver, said.sender, "ack", said.topic)
+            if lattice.states(said):
+                answer = lattice.message(said.sender, said.receiver, "ack", said.topic, said.value)
+                answer = answer._replace(sender=said.receiver, receiver=said.sender)
+            option = team.say(both(said.arrives, self.holds(ack)), answer, span)
+            team.last_words.setdefault((said.receiver, said.sender), []).append(option)
+
+    def _changes(self, said: Said, holder: str) -> Iterator[Change]:
+        for entry, adds in self._entries(said, holder).items():
+            if entry in self.commitments:
+                yield Change(self.commitments[entry].name, int(adds))
+
+    def sent(self, said: Said) -> Iterator[Change]:
+        return self._changes(said, said.sender)
+
+    def heard(self, said: Said) -> Iterator[Change]:
+        return self._changes(said, said.receiver)
+
+    # ---- Time-outs
+
+    def start_timer(self, said: Said, cycles: int, span: Span) -> Change:
+        """Wait so long for the fullest answer that the message is owed."""
+        entries = self._entries(said, said.sender)
+        owed = [e for e, adds in entries.items() if adds and e.debtor == said.receiver]
+        awaited = sorted((e for e in owed if e.what != ACT), key=lambda entry: entry.what == "ack")
+        if not awaited:
+            title = f"{said.receiver} owes no answer to this, so it cannot time out"
+            hint = "remove the time-out, or declare a channel back"
+            raise self.problems.report(title, span, hint)
+        timeouts = self.team[Channels].timeouts
+        timeouts[said.name] = max(timeouts.get(said.name, 0), cycles)
+        self._timed[awaited[0]] = max(self._timed.get(awaited[0], 0), cycles)
+        return Change(_timer_name(awaited[0]), cycles)
+
+    def finish(self) -> None:
+        for entry, longest in self._timed.items():
+            if entry in self.commitments:
+                self._count_down(entry, longest)
+        for pattern, alias in self._asked.items():
+            fitting = [pattern] if None not in pattern else self._fitting(pattern)
+            found = (self.commitments.get(entry) for entry in fitting)
+            self.team.aliases[alias] = any_of(Ref(each.name) for each in found if each)
+
+    def _fitting(self, pattern: Owed) -> list[Owed]:
+        return [
+            entry
+            for entry in self.commitments
+            if all(wanted in (None, part) for wanted, part in zip(pattern, entry, strict=True))
+        ]
+
+    def _count_down(self, entry: Owed, longest: int) -> None:
+        team, owed, timer = self.team, self.commitments[entry], _timer_name(entry)
+        assert entry.topic
+        team.timers[timer] = Variable(timer, 0, longest, owed.name)
+        timeout = Said(owed.debtor, owed.holder, "timeout", entry.topic)
+        released = [change for change in self.heard(timeout) if change.value == 0]
+        changes = (Change(owed.name, 0), *released, *team[Hearing].heard(timeout))
+        expires = both(Ref(owed.name), equals(Ref(timer), 1))
+        left = op("if", Ref(owed.name), op("max", op("-", Ref(timer), 1), 0), 0)
+        team.after_hearing += [
+            Turn((Option(expires, changes, signal=("expired", owed.name)),)),
+            always([Change(timer, left)]),
+        ]
+
+
+def _timer_name(entry: Owed) -> str:
+    assert entry.topic
+    return f"{entry.holder}: timer for {entry.what} of {entry.debtor} on {entry.topic.name}"

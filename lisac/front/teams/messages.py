@@ -1,0 +1,43 @@
+"""What can be said: a finite set, known before the program runs."""
+
+from typing import Literal, NamedTuple
+
+from lisac.front.program import action_name, belief_name, counter_name
+from lisac.ir.expressions import Expr, Ref
+
+Kind = Literal["belief", "counter", "task"]
+_NAMES = {"belief": belief_name, "counter": counter_name, "task": action_name}
+
+
+class Topic(NamedTuple):
+    """What a conversation is about. Members that use one sentence mean one thing."""
+
+    kind: Kind
+    sentence: str
+
+    @property
+    def name(self) -> str:
+        return _NAMES[self.kind](self.sentence)
+
+
+class Said(NamedTuple):
+    sender: str
+    receiver: str
+    performative: str
+    topic: Topic
+    value: int | None = None
+    """The truth or the number that it states, asks to have confirmed, or acknowledges."""
+    words: str = ""
+    """Its content as people read it, where that is more than the topic."""
+
+    @property
+    def content(self) -> str:
+        return self.words or self.topic.name
+
+    @property
+    def name(self) -> str:
+        return f"{self.sender} to {self.receiver}: {self.performative} {self.content}"
+
+    @property
+    def arrives(self) -> Expr:
+        return Ref(self.name)

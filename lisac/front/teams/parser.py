@@ -1,0 +1,115 @@
+"""From a team's source, and the files of its members, to one syntax tree."""
+
+from pathlib import Path
+
+from lisac.diagnostics import Diagnostic, LisaError, Source, Span, refusal
+from lisac.front import limits
+from lisac.front.parser import Parser
+from lisac.front.reading import read_source
+from lisac.front.scanner import Observer
+from lisac.front.sections import Heading
+from lisac.front.syntax import Constant, Member, Section, Text, Tree
+from lisac.front.teams.dialect import COMMON
+from lisac.front.teams.scanner import TeamScanner
+
+
+def parse_team(source: Source, section: str = "", observer: Observer | None = None) -> Tree:
+    tree = _TeamParser(TeamScanner(source, observer)).tree(section)
+    return _Files(tree).joined()
+
+
+class _TeamParser(Parser):
+    """Reads one file. The section of a heading that names a file has that as its `member`."""
+
+    _member: Member | None = None
+    _opened: Member | None = None
+
+    def _enter(self, heading: Heading) -> str:
+        rest = self._text[heading.end :].partition("\n")[0]
+        if heading.name == "AGENT" and rest.strip(" :"):
+            try:
+                self._opened = member = self._scanner.entry("member")
+            except LisaError as error:
+                self._errors += error.diagnostics
+                self._skip(heading.end, heading.end + 1, "")
+                member = Member(Span(self._source, heading.end, heading.end), None, None, None)
+            if member.name or not member.file:
+                self._member = member._replace(file=None)
+        return super()._enter(heading)
+
+    def _add(self, section: Section) -> None:
+        member, opened, self._opened = self._member, self._opened, None
+        if opened and opened.file:
+            member = (member or opened)._replace(file=opened.file)
+        super()._add(section._replace(member=member))
+
+
+class _Files:
+    """Puts the sections of each member's file where its heading stands."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._errors, self._skipped = list(tree.errors), list(tree.skipped)
+        self._trees: dict[Path, Tree] = {}
+        self._sections: list[Section] = []
+        self._defaults: list[Section] = []
+        self._taken: set[tuple[Span, Member | None]] = set()
+
+    def joined(self) -> Tree:
+        chain = (Path(self._tree.source.name),)
+        for section in self._tree.sections:
+            common = section.kind in COMMON
+            self._sections.append(section._replace(member=None, world=False) if common else section)
+            if section.member and section.member.file:
+                self._include(section.member.file, section.member._replace(file=None), chain)
+        entries = (entry for section in self._sections for entry in section.entries)
+        defined = {entry.name.text for entry in entries if isinstance(entry, Constant)}
+        for section in self._defaults:
+            kept = (e for e in section.entries if isinstance(e, Constant))
+            entries_left = tuple(entry for entry in kept if entry.name.text not in defined)
+            self._sections.append(section._replace(entries=entries_left))
+        sections, errors, skipped = self._sections, self._errors, self._skipped
+        return Tree(self._tree.source, tuple(sections), tuple(errors), tuple(skipped), True)
+
+    def _include(self, file: Text, member: Member, chain: tuple[Path, ...]) -> None:
+        path = chain[-1].parent / file.span.text[1:-1]
+        try:
+            tree = self._read(path, chain)
+        except LisaError as error:
+            [first, *_] = error.diagnostics
+            self._errors.append(Diagnostic(first.title, first.span or file.span, first.hint))
+            return
+        for section in tree.sections:
+            shared = section.world or section.kind in COMMON - {"properties"}
+            if section.member and section.member.name:
+                title, hint = "a member's file cannot hold a team", "name each member in the team"
+                self._errors.append(Diagnostic(title, section.member.span, hint))
+            elif self._is_new(section, None if shared else member):
+                own = section._replace(member=None if shared else member)
+                if section.kind == "properties":
+                    own = section._replace(member=member, world=False)
+                (self._defaults if section.kind == "constants" else self._sections).append(own)
+                if section.member and section.member.file:
+                    self._include(section.member.file, member, (*chain, path))
+
+    def _is_new(self, section: Section, member: Member | None) -> bool:
+        count = len(self._taken)
+        self._taken.add((section.span, member))
+        return len(self._taken) > count
+
+    def _read(self, path: Path, chain: tuple[Path, ...]) -> Tree:
+        try:
+            real = path.resolve()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise refusal(f"cannot read {path}", "check the file's name") from error
+        if any(real == outer.resolve() for outer in chain):
+            circle = " -> ".join(each.name for each in (*chain, path))
+            raise refusal(f"files name one another in a circle: {circle}", "remove one `from`")
+        if real not in self._trees:
+            if len(self._trees) >= limits.MEMBER_FILES:
+                title = f"this team has more files than the limit of {limits.MEMBER_FILES}"
+                raise refusal(title, "let a family of members share one")
+            tree = self._trees[real] = _TeamParser(TeamScanner(read_source(path))).tree("")
+            self._errors += tree.errors
+            self._skipped += tree.skipped
+        return self._trees[real]

@@ -1,0 +1,92 @@
+"""The PROTOCOLS section: what each member subscribes to, objects to and is competent about."""
+
+from typing import ClassVar, NamedTuple
+
+from lisac.diagnostics import Span
+from lisac.front import syntax
+from lisac.front.sections import Form
+from lisac.front.symbols import Scope
+from lisac.front.teams.channels import Channels
+from lisac.front.teams.core import Written
+from lisac.front.teams.messages import Topic
+from lisac.front.teams.team import Feature, Team
+from lisac.ir.expressions import Expr, either
+
+PROTOCOLS = ("MCP", "CAP", "SAP")
+"""Each includes those before it."""
+
+
+class Subscription(NamedTuple):
+    span: Span
+    names: tuple[syntax.Name, ...]
+
+
+class Objection(NamedTuple):
+    span: Span
+    task: syntax.Sentence
+    condition: syntax.Condition | None
+
+
+class Failing(NamedTuple):
+    span: Span
+    task: syntax.Sentence
+    condition: syntax.Condition
+
+
+class Competence(NamedTuple):
+    span: Span
+    teammate: syntax.Sentence | None
+    content: Written
+
+
+class Protocols(Feature):
+    forms: ClassVar = {"protocols": Form("a protocol", "Subscribes to MCP, CAP.", r"\w")}
+
+    def __init__(self, team: Team) -> None:
+        super().__init__(team)
+        self.subscriptions: dict[tuple[str, str], Span] = {}
+        self.objections: dict[tuple[str, Topic], Expr] = {}
+        self.failures: dict[tuple[str, Topic], Expr] = {}
+        self.competences: dict[tuple[str, Topic], Span] = {}
+        self.experts: dict[tuple[str, Topic], list[str]] = {}
+        """The teammates that a member believes competent about a topic."""
+
+    def follows(self, member: str, protocol: str) -> bool:
+        return (member, protocol) in self.subscriptions
+
+    def declare(self) -> None:
+        self.team.entries.check(Subscription, self._subscribe)
+        self.team.entries.check(Competence, self._competence)
+
+    def check(self) -> None:
+        self.team.entries.check(Objection, lambda n, at: self._task(n, at, self.objections))
+        self.team.entries.check(Failing, lambda n, at: self._task(n, at, self.failures))
+
+    def _subscribe(self, node: Subscription, scope: Scope) -> None:
+        for span, text in node.names:
+            if text.upper() not in PROTOCOLS:
+                hint = f"the protocols are {', '.join(PROTOCOLS)}"
+                raise self.problems.report(f"there is no protocol {text}", span, hint)
+            for protocol in PROTOCOLS[: PROTOCOLS.index(text.upper()) + 1]:
+                self.subscriptions.setdefault((scope.agent, protocol), node.span)
+
+    def _competence(self, node: Competence, scope: Scope) -> None:
+        member, topic = (
+            self.members.one(node.teammate, scope),
+            self.team.topic_of(node.content, scope),
+        )
+        if member == scope.agent:
+            self.competences[member, topic] = node.span
+        else:
+            self.team[Channels].require(scope.agent, member, node.span, scope)
+            self.team[Channels].require(member, scope.agent, node.span, scope)
+            self.experts.setdefault((scope.agent, topic), []).append(member)
+
+    def _task(
+        self, node: Objection | Failing, scope: Scope, into: dict[tuple[str, Topic], Expr]
+    ) -> None:
+        expressions = self.team.expressions
+        expressions.sentences.one(self.team.symbols.actions, node.task, scope, "reads")
+        task = scope.agent, self.team.topic("task", expressions.sentences.text(node.task, scope))
+        holds = expressions.condition(node.condition, scope) if node.condition else 1
+        into[task] = either(into.get(task, 0), holds)

@@ -1,0 +1,1 @@
+"""What a team adds to the reasoning cycle: channels, hearing and speaking."""

@@ -1,0 +1,96 @@
+"""The team's cycle: that of one agent, with hearing after stage 1 and speaking after stage 3."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lisac.front.program import Act, Plan, Program, Step, steps
+from lisac.front.teams.program import Teamwork
+from lisac.ir.expressions import Ref
+from lisac.ir.nodes import Model, Stage, Subject
+from lisac.ir.teams import Team
+from lisac.lower.cycle import Cycle
+from lisac.lower.plans import under_way
+from lisac.lower.selection import Select
+from lisac.lower.subjects import subject
+from lisac.lower.teams.channels import Queue
+from lisac.lower.teams.turns import Turns
+
+
+def act_name(plan: Plan, step: Step) -> str:
+    return f"{plan.name} step {step.number}"
+
+
+class TeamCycle(Cycle):
+    def __init__(self, program: Program, team: Teamwork, select: Select | None) -> None:
+        super().__init__(program, select)
+        self.team = team
+        self.queues = [Queue(self.code, link) for link in team.links]
+        for timer in team.timers:
+            self.code.declare(timer)
+        by_message = {message: queue for queue in self.queues for message in queue.codes}
+        self.turns = Turns(self.code, self.store, team, by_message)
+        self.acts = [
+            (plan, step, step.effect)
+            for plan in program.plans
+            for step in steps(plan.body)
+            if isinstance(step.effect, Act)
+        ]
+
+    def model(self) -> Model:
+        model, team = super().model(), self.team
+        channels = tuple(link.channel for link in team.links)
+        return replace(
+            model,
+            subjects=(*model.subjects, *self._subjects()),
+            team=Team(tuple(team.members), channels, team.commitments),
+        )
+
+    def _subjects(self) -> Iterator[Subject]:
+        for channel, carrying, _ in self.team.links:
+            yield subject(self.program, channel.name, "channel", channel.name, carrying.span)
+            for message in channel.messages:
+                sentence = f"{message.performative} {message.content}"
+                yield Subject(message.name, "message", sentence, agent=message.sender)
+        for plan, step, act in self.acts:
+            if act.speaks:
+                yield subject(self.program, act_name(plan, step), "act", "", step.span)
+
+    def _sense(self) -> None:
+        super()._sense()
+        for queue in self.queues:
+            self.turns.arrivals.update(queue.sense(self.before))
+
+    def _think(self) -> Iterator[Stage]:
+        code, turns, team = self.code, self.turns, self.team
+        for turn in team.hearing:
+            turns.take(turn)
+        yield code.stage("hear")
+        self._take_notes()
+        for plan, step, act in self.acts:
+            if not act.speaks:
+                turns.take(act.turn, under_way(plan, step))
+        yield code.stage("take notes")
+        self.store.reason(self.program.rules)
+        yield code.stage("reason")
+        self._speak()
+        self._keep()
+        yield code.stage("speak")
+
+    def _speak(self) -> None:
+        for turn in self.team.preparing:
+            self.turns.take(turn)
+        for plan, step, act in self.acts:
+            if act.speaks:
+                self.turns.take(act.turn, under_way(plan, step), act_name(plan, step))
+        for turn in self.team.speaking:
+            self.turns.take(turn)
+        for queue in self.queues:
+            overflows = queue.close()
+            if queue.link.overflow:
+                self.store.put(queue.link.overflow, overflows)
+
+    def _keep(self) -> None:
+        super()._keep()
+        records = [b.name for b in self.program.beliefs if b.kind in ("heard", "commitment")]
+        for name in (*records, *(timer.name for timer in self.team.timers)):
+            self.code.assign(Ref(name), self.store.read(name))

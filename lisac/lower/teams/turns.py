@@ -1,0 +1,65 @@
+"""Taking a turn: the option that applies sends its message and makes its changes."""
+
+from collections.abc import Mapping
+
+from lisac.front.teams.program import EARLIER, Teamwork, Turn
+from lisac.ir.expressions import Expr, Ref, any_of, both, choose_if, either, negate
+from lisac.lower.code import Code
+from lisac.lower.store import Store
+from lisac.lower.teams.channels import Queue
+
+
+class Turns:
+    def __init__(
+        self, code: Code, store: Store, team: Teamwork, queues: Mapping[str, Queue]
+    ) -> None:
+        """`queues` has the queue of each message."""
+        self._code, self._store, self._team, self._queues = code, store, team, queues
+        self._commitments = {commitment.name for commitment in team.commitments}
+        self.arrivals: dict[str, Expr] = {}
+
+    def read(self, name: str) -> Expr:
+        if name in self.arrivals:
+            return self.arrivals[name]
+        if name.startswith(EARLIER) and name not in self._code.ranges:
+            return Ref(name.removeprefix(EARLIER))
+        return self._store.read(name)
+
+    def take(self, turn: Turn, active: Expr = 1, act: str = "") -> None:
+        """`act` is the subject that a failed precondition is reported on."""
+        code = self._code
+        if act:
+            code.signal(
+                "withheld", act, both(active, code.evaluate(turn.withheld, self.read, active))
+            )
+        sent: dict[Queue, dict[str, Expr]] = {}
+        changes: dict[tuple[str, Expr], list[Expr]] = {}
+        for option in turn.options:
+            applies = both(active, code.evaluate(option.when, self.read, active))
+            if option.message:
+                applies = code.let(f"{option.message} said", applies)
+                messages = sent.setdefault(self._queues[option.message], {})
+                messages[option.message] = either(messages.get(option.message, 0), applies)
+            if option.signal:
+                code.signal(*option.signal, applies)
+            for name, value, when in (
+                *self._team.on_sending.get(option.message, ()),
+                *option.changes,
+            ):
+                made = both(applies, code.evaluate(when, self.read, applies))
+                changes.setdefault((name, code.evaluate(value, self.read)), []).append(made)
+        for queue, messages in sent.items():
+            queue.send(messages)
+        # To 0 first: of two changes that apply together, the other one stands.
+        for name, value in sorted(changes, key=lambda change: change[1] != 0):
+            self._set(name, value, code.let(f"{name} is set", any_of(changes[name, value])))
+
+    def _set(self, name: str, value: Expr, when: Expr) -> None:
+        old = self._store.read(name)
+        if self._code.ranges[name] == (0, 1) and isinstance(value, int):
+            self._store.put(name, either(old, when) if value else both(old, negate(when)))
+        else:
+            self._store.put(name, choose_if(when, value, old))
+        if name in self._commitments:
+            changed = both(when, negate(old) if value else old)
+            self._code.signal("added" if value else "deleted", name, changed)
