@@ -1,0 +1,1 @@
+"""Estimates from many runs, in machine code made from the IR."""

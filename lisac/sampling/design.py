@@ -1,0 +1,72 @@
+"""Which experiments answer the properties and the measures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from lisac.ir.formulas import Holds, Property
+from lisac.ir.gauges import UNTIL, Earned, Gauge, Reading, inputs
+from lisac.ir.intervals import LARGEST
+from lisac.ir.nodes import Model
+from lisac.passes.slicing import Slicer
+from lisac.sampling.experiment import Experiment, Objective, Setup
+from lisac.sampling.questions import Measured, Question, question_for
+from lisac.sampling.results import DEFAULT_MAX_CYCLES
+from lisac.sampling.watches import Watch, watch_for
+from lisac.solve.spaces import sharing_groups
+
+
+@dataclass(frozen=True)
+class Design:
+    """The model's properties are the ones asked, and those that carry the gauges' readings."""
+
+    model: Model
+    seed: int
+    max_cycles: int | None = None
+    objective: Objective | None = None
+    gauges: tuple[Gauge, ...] = ()
+    cycles: int | None = None
+    """When a measured run ends, at the latest."""
+
+    @property
+    def asked(self) -> list[Property]:
+        carriers = {UNTIL, *(it.property for it in self._inputs() if isinstance(it, Reading))}
+        return [property for property in self.model.properties if property.name not in carriers]
+
+    def experiments(self) -> Iterator[Experiment]:
+        model, asked, slicer = self.model, self.asked, Slicer(self.model)
+        watches = {property: watch_for(property, model) for property in asked}
+        for group in [asked] if asked and self.objective else sharing_groups(slicer, asked):
+            questions = enumerate(question_for(property, model) for property in group)
+            yield self._experiment(slicer, [watches[p] for p in group], tuple(questions))
+        if self.gauges:
+            read = tuple(self._inputs())
+            measured = tuple((0, Measured(gauge, read)) for gauge in self.gauges)
+            yield self._experiment(slicer, [self._measuring()], measured)
+
+    def _inputs(self) -> list[Earned | Reading]:
+        found = dict.fromkeys(it for gauge in self.gauges for it in inputs(gauge.term))
+        return sorted(found, key=lambda it: isinstance(it, Reading))
+
+    def _measuring(self) -> Watch:
+        held = {
+            property.name: property.formula.condition
+            for property in self.model.properties
+            if isinstance(property.formula, Holds)
+        }
+        return Watch(
+            held.get(UNTIL, 0),
+            bound=self.cycles,
+            rewards=tuple(it.reward for it in self._inputs() if isinstance(it, Earned)),
+            readings=tuple(held[it.property] for it in self._inputs() if isinstance(it, Reading)),
+            is_measured=True,
+        )
+
+    def _experiment(
+        self, slicer: Slicer, watches: Sequence[Watch], questions: tuple[tuple[int, Question], ...]
+    ) -> Experiment:
+        needs = [need for watch in watches for need in watch.needs()]
+        needs += self.objective[:1] if self.objective else ()
+        model = replace(slicer.slice(needs), properties=())
+        ends = (DEFAULT_MAX_CYCLES if watch.bound is None else watch.bound for watch in watches)
+        limit = min(self.max_cycles or max(ends), LARGEST - 1)
+        return Experiment(Setup(model, tuple(watches), limit, self.objective), questions, self.seed)
