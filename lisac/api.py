@@ -16,9 +16,12 @@ from lisac.solve.results import CheckReport
 if TYPE_CHECKING:
     from lisac.analysis.compare import Comparison
     from lisac.analysis.explain.results import Explanation
+    from lisac.analysis.fit.results import FitReport
     from lisac.analysis.graphs.drawing import Drawing
     from lisac.analysis.lint.results import LintReport
     from lisac.analysis.ranges import Range
+    from lisac.analysis.stats import Stats
+    from lisac.analysis.steering.tables import Tables
     from lisac.analysis.sweep.results import Sweep
     from lisac.front.gauges import Measuring
     from lisac.front.program import Program
@@ -200,6 +203,22 @@ class Compilation:
                 report = check(asked.model, work, exact)
         return replace(report, notes=(*report.notes, *_caveats(asked.model)))
 
+    def stats(
+        self,
+        only_for: str | Sequence[str] | None = None,
+        *,
+        max_states: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Stats":
+        """What multiplies the states, or those that some properties need, up to `max_states`."""
+        from lisac.analysis.stats import STATES_BY_DEFAULT, stats
+        from lisac.passes.slicing import Slicer
+
+        asked = self.asking(only_for)
+        slicer = Slicer(asked.model)
+        with asked.exploring(max_states or STATES_BY_DEFAULT, None, progress) as work:
+            return stats(slicer.slice(asked.model.properties) if only_for else slicer.model, work)
+
     def lint(
         self,
         *,
@@ -314,10 +333,18 @@ class Compilation:
         skills: "Skills | None" = None,
         log: str | Path | None = None,
         report: "Callable[[Incident], None] | None" = None,
+        maximize: str | None = None,
+        minimize: str | None = None,
+        progress: Progress | None = None,
     ) -> "Agent":
-        """An agent to step or run. Whatever has no skill is simulated."""
+        """An agent to step or run. Whatever has no skill is simulated.
+
+        The first one that has forecasts, or a property to choose plans by, solves the model.
+        """
         from lisac.runtime.agent import Agent
 
+        if self.model.forecasts or maximize is not None or minimize is not None:
+            policy = self._steering(maximize, minimize, policy, progress)
         options: dict[str, object] = {}
         if self.origin:
             from lisac.front.constants import exact_values
@@ -335,19 +362,72 @@ class Compilation:
             options=options,
         )
 
-    def run(self, cycles: int, *, seed: int | None = None) -> list["Cycle"]:
+    def run(
+        self,
+        cycles: int,
+        *,
+        seed: int | None = None,
+        maximize: str | None = None,
+        minimize: str | None = None,
+    ) -> list["Cycle"]:
         """Simulate so many cycles, and return them all."""
-        with self.agent(seed=seed) as agent:
+        with self.agent(seed=seed, maximize=maximize, minimize=minimize) as agent:
             return list(agent.cycles(cycles))
+
+    def _steering(
+        self,
+        maximize: str | None,
+        minimize: str | None,
+        others: "Policy | Selection | None",
+        progress: Progress | None,
+    ) -> "Policy":
+        from lisac.analysis.steering.pipeline import solve
+        from lisac.analysis.steering.policy import Steering
+        from lisac.runtime.policies import as_policy
+
+        if maximize is not None and minimize is not None:
+            raise refusal("--maximize and --minimize are both given", "keep one of them")
+        if (maximize, minimize) not in self._tables:
+            name = minimize if maximize is None else maximize
+            tables = solve(self, name, "min" if maximize is None else "max", progress)
+            self._tables[maximize, minimize] = tables
+        return Steering(self._tables[maximize, minimize], as_policy(others))
+
+    @cached_property
+    def _tables(self) -> dict[tuple[str | None, str | None], "Tables"]:
+        return {}
 
     def replay(self, log: str | Path) -> Iterator["Cycle"]:
         """The start and the cycles of a logged run, under the constants and selection it had."""
         from lisac.runtime.log import Log
 
-        recorded, model = Log(log), self.model
-        if self.origin and (recorded.constants or recorded.select):
-            model = Origin(self.origin.tree, recorded.constants, recorded.select).lower()
-        return recorded.replay(model, self.source)
+        recorded = Log(log)
+        return recorded.replay(self._model_of(recorded), self.source)
+
+    def fit(
+        self,
+        logs: str | Path | Sequence[str | Path],
+        *,
+        ran: "Compilation | None" = None,
+        simulated: bool = False,
+        confidence: float = 0.95,
+        progress: Progress | None = None,
+    ) -> "FitReport":
+        """Estimate the annotations from logs, which the program `ran` wrote if this one did not."""
+        from lisac.analysis.fit.pipeline import fit
+
+        if not self.origin:
+            raise refusal("a compiled agent no longer has annotations", "give its .lisa source")
+        paths = [logs] if isinstance(logs, str | Path) else logs
+        program, model_of = self.origin.program, (ran or self)._model_of
+        return fit(program, self.model, paths, model_of, simulated, confidence, progress)
+
+    def _model_of(self, log: "Log") -> Model:
+        from lisac.runtime.log import fingerprint
+
+        if not self.origin or fingerprint(self.model) == log.program:
+            return self.model
+        return Origin(self.origin.tree, log.constants, log.select).lower()
 
     @contextmanager
     def exploring(

@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from lisac.diagnostics import refusal
+from lisac.diagnostics import Diagnostic, LisaError, refusal
 from lisac.extras import require
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 _CONNECT_SECONDS = 10
+_DIED = Diagnostic("every worker that tried this task died", hint="give the workers more memory")
 
 
-class WorkersDied(Exception):
+class WorkersDied(LisaError):
     """One worker after another died while it had this task."""
 
 
@@ -40,7 +41,7 @@ class Cluster:
             try:
                 yield positions[future.key], future.result()
             except self._distributed.KilledWorker:
-                yield positions[future.key], WorkersDied()
+                yield positions[future.key], WorkersDied(_DIED)
             except (OSError, self._distributed.CancelledError) as error:
                 raise refusal("the Dask scheduler was lost", "start it again") from error
 

@@ -22,7 +22,16 @@ Properties = Annotated[
     list[str] | None,
     typer.Option("--property", "-p", help="A property's name, or a formula. Repeatable."),
 ]
+Maximize = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Choose plans to make this property high.")
+]
+Minimize = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Choose plans to make this property low.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+]
 MaxStates = Annotated[int | None, typer.Option(min=1, help="Stop at this many states.")]
 MaxMemory = Annotated[
     float | None,

@@ -22,7 +22,7 @@ def choose_freely(code: Code, belief: str) -> Expr:
 def sense_percept(code: Code, percept: Percept, before: View) -> Expr:
     """Draw the percept, move its timer, and return its new value."""
     name, value = percept.belief, Ref(percept.belief)
-    triples = [(_live(case.on), _live(case.off or _undo(case.on))) for case in percept.cases]
+    triples = [(_live(case.on), _live(off_triple(case))) for case in percept.cases]
     longest = max(_last(triple) for pair in triples for triple in pair)
     timer = code.timer(name, "timer", longest, hidden=True)
     kept_case = code.timer(name, "case", len(triples) - 1 if longest else 0, hidden=True)
@@ -134,8 +134,9 @@ def _first_case(
     return number
 
 
-def _undo(on: Triple) -> Triple:
-    return Triple(calculate("-", ONE, on.probability), on.shortest, on.longest)
+def off_triple(case: PerceptCase) -> Triple:
+    on = case.on
+    return case.off or Triple(calculate("-", ONE, on.probability), on.shortest, on.longest)
 
 
 def _live(triple: Triple) -> Triple | None:

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
+from lisac.extras import frame
 from lisac.ir.expressions import COMPARISONS
 from lisac.ir.formulas import Relation
 
@@ -66,6 +67,11 @@ class Result:
         numbers = {key: _number(value, exact) for key, value in values.items() if value}
         return {"name": self.name, **numbers}
 
+    def to_row(self) -> Json:
+        values = {"value": self.value, "min": self.min, "max": self.max}
+        numbers = {key: float(value) if value else math.nan for key, value in values.items()}
+        return {"name": self.name, **numbers, "verdict": self.verdict}
+
 
 @dataclass(frozen=True)
 class CheckReport:
@@ -83,6 +89,10 @@ class CheckReport:
             "model": {"type": self.type, "states": self.states},
             "results": [result.to_json(self.exact) for result in self.results],
         }
+
+    def to_frame(self) -> Any:
+        """A pandas data frame. Verdicts have their own column, so the others hold only numbers."""
+        return frame([result.to_row() for result in self.results])
 
 
 def _number(value: Value, exact: bool) -> float | str:

@@ -1,0 +1,1 @@
+"""Annotations estimated from the logs of real runs."""

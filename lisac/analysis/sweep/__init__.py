@@ -1,0 +1,1 @@
+"""Properties answered at many values of the constants."""
