@@ -1,0 +1,116 @@
+"""What can be typed at the cursor: the sentences of the right kind, or what the grammar takes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lisac.diagnostics import Source
+from lisac.editor.document import Document
+from lisac.editor.highlighting import Role, bracketed, keywords
+from lisac.front.machine import Machine, Token
+from lisac.front.parser import parse
+from lisac.front.program import Program
+from lisac.front.spelling import comments, plain
+from lisac.front.tables import END, literal
+
+_OPEN_SENTENCE = re.compile(r"\[ *+([^\[\]]*)\Z")
+_REST_OF_SENTENCE = re.compile(r"[^\[\]\n]*?(?=\.? *\])")
+_LIST_ITEM = re.compile(r"[\[,] *+~? *+([\w' -]*)\Z")
+_WRITE = re.compile(r"[+-] *\^ *\Z")
+_WORD = re.compile(r"(?<!\w)\w*+\Z")
+_CONTEXT = 1_000
+_PROBE = "\x7f"
+"""No rule takes it, so the parser stops there and shows what it would have taken."""
+
+
+class Choice(NamedTuple):
+    text: str
+    role: Role
+    detail: str
+
+
+class Completion(NamedTuple):
+    start: int
+    end: int
+    choices: list[Choice]
+    closer: str = ""
+
+
+def complete(document: Document, offset: int, programs: Sequence[Program]) -> Completion:
+    """`programs` give the names, oldest first: a half-typed entry hides those that it declares."""
+    source = document.source
+    text = plain(source.text)
+    line = max(text.rfind("\n", 0, offset) + 1, offset - _CONTEXT)
+    in_comment = any(comment.start < offset <= comment.end for comment in comments(source))
+    if in_comment or text.count('"', line, offset) % 2:
+        return Completion(offset, offset, [])
+    known = (choice for program in programs for choice in _names(program, offset))
+    names = list({(choice.text, choice.role): choice for choice in known}.values())
+
+    if opened := _OPEN_SENTENCE.search(text, line, offset):
+        role = bracketed(text, opened.start())
+        if role != "action" or "SENTENCE" in _expected(document, opened.start()):
+            choices = [choice for choice in names if choice.role == role]
+            write = _WRITE.search(text, line, opened.start())
+            if write and literal("~") not in _expected(document, write.start()):  # Not a trigger.
+                choices = [choice for choice in choices if choice.detail == "note"]
+            rest = _REST_OF_SENTENCE.match(text, offset)
+            end, closer = (rest.end(), "") if rest else (offset, "]")
+            return Completion(opened.start(1), end, choices, closer)
+    if item := _LIST_ITEM.search(text, line, offset):
+        start = item.start(1)
+        if {"LISTED", literal("true")} <= _expected(document, start):
+            return Completion(start, offset, [each for each in names if each.role == "belief"])
+    return _words(document, text, line, offset, names)
+
+
+def _words(
+    document: Document, text: str, line: int, offset: int, names: list[Choice]
+) -> Completion:
+    start = word.start() if (word := _WORD.search(text, line, offset)) else offset
+    expected = _expected(document, start)
+    choices = [
+        Choice(k, "keyword", "")
+        for k in sorted(keywords(document.dialect))
+        if literal(k) in expected
+    ]
+    if "NAME" in expected:
+        choices += [choice for choice in names if choice.role == "name"]
+    if not text[line:start].strip():
+        choices += [Choice(heading, "heading", "section") for heading in document.dialect.headings]
+    return Completion(start, offset, choices)
+
+
+def _expected(document: Document, offset: int) -> set[str]:
+    """The kinds of token that can stand at this offset, going by the text before it."""
+    expected: set[str] = set()
+
+    def note(machine: Machine) -> None:
+        expected.update(filter(machine.accepts, machine.candidates))
+
+    def observe(machine: Machine, token: Token) -> None:
+        if machine.source is probed and token.start == offset and token.kind != END:
+            note(machine)
+
+    source = document.source
+    before, after = source.text[:offset], source.text[offset:]
+    probed = Source(source.name, before + _PROBE + after)
+    parse(probed, observer=observe)
+    above = [section.kind for section in document.sections if section.span.end < offset]
+    if above and above[-1] in document.dialect.forms and not before.rpartition("\n")[2].strip():
+        note(Machine(source, above[-1], document.dialect))
+    return expected
+
+
+def _names(program: Program, offset: int) -> Iterator[Choice]:
+    for belief in program.beliefs:
+        being_typed = belief.span.start <= offset <= belief.span.end and belief.kind == "note"
+        if not being_typed:
+            yield Choice(belief.sentence, "belief", belief.kind)
+    for counter in program.counters:
+        yield Choice(counter.sentence, "counter", "mode" if counter.modes else "counter")
+        yield from (Choice(mode, "name", f"value of {counter.name}") for mode in counter.modes)
+    yield from (Choice(action.sentence, "action", "action") for action in program.actions)
+    yield from (Choice(name[1:-1], "action", "procedure") for name in program.procedures)
+    yield from (Choice(plan.sentence, "plan", plan.name) for plan in program.plans if plan.sentence)
+    yield from (Choice(name, "name", "constant") for name, _ in program.values)

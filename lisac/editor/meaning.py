@@ -1,0 +1,55 @@
+"""What the checker finds in a document: its problems, and what each place names."""
+
+from lisac.analysis.lint.source import source_findings
+from lisac.diagnostics import Span
+from lisac.editor.descriptions import Descriptions
+from lisac.editor.document import Document
+from lisac.front.checker import analyse
+from lisac.front.program import Mention
+
+
+class Meaning:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.program, errors = analyse(document.tree)
+        self.problems = list(errors) or source_findings(self.program)
+
+    def mentions_at(self, offset: int) -> list[Mention]:
+        """The innermost name at the cursor or its brackets: several, in a family."""
+        source = self.document.source
+        token = next((t for t in self.document.tokens if t.start <= offset < t.end), None)
+        near = [
+            mention
+            for mention in self.program.mentions
+            if mention.span.source == source
+            and (
+                mention.span.start <= offset <= mention.span.end
+                or (token and mention.span == getattr(token.value, "span", None))
+            )
+        ]
+        shortest = min((mention.span for mention in near), key=_length, default=None)
+        return [mention for mention in near if mention.span == shortest]
+
+    def references(self, offset: int) -> list[Mention]:
+        names = {mention.name for mention in self.mentions_at(offset)}
+        return [mention for mention in self.program.mentions if mention.name in names]
+
+    def definitions(self, offset: int) -> list[Span]:
+        """A note need not be declared: then it is defined by what writes it."""
+        mentions = self.references(offset)
+        for role in ("declares", "writes"):
+            if spans := [mention.span for mention in mentions if mention.role == role]:
+                return list(dict.fromkeys(spans))
+        return []
+
+    def hover(self, offset: int) -> tuple[Span, str] | None:
+        mentions = self.mentions_at(offset)
+        names = list(dict.fromkeys(mention.name for mention in mentions))
+        lines = Descriptions(self.program).of(names[0]) if names else []
+        if lines and len(names) > 1:
+            lines.append(f"This is the first of {len(names):,} that this place can name.")
+        return (mentions[0].span, "\n".join(lines)) if lines else None
+
+
+def _length(span: Span) -> int:
+    return span.end - span.start
