@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 from lisac.diagnostics import display_width, printable
 
-FAILED, BAD_INPUT, UNDECIDED = 1, 2, 3
-"""Exit statuses."""
+FAILED, BAD_INPUT, UNDECIDED, CLOSED_PIPE = 1, 2, 3, 141
+"""Exit statuses. The last is what a shell shows for a command that SIGPIPE ended."""
 
 _QUIET_SECONDS = 1.0
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 5.0
