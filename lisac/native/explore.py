@@ -66,6 +66,11 @@ class Explorer:
         table, targets = Table.empty(cycle.state.words), np.empty(0, np.int32)
         self._found = Found(tally, table, Nodes.empty(), Nodes.empty(), targets, patterns)
 
+    @property
+    def rows(self) -> Words:
+        """The states found so far."""
+        return self._found.table.rows[: self._found.tally[STATES]]
+
     def initial_rows(self) -> Words:
         """The initial states, each followed by its hash."""
         counts = {name: len(options) for name, options in initial_options(self._model)}
@@ -135,7 +140,7 @@ class Explorer:
             title = f"the model needs more than {work.memory / 2**30:.1f} GiB, at {states:,} states"
         else:
             return
-        sample = self._found.table.rows[: states : max(1, states // _SAMPLE)]
+        sample = self.rows[:: max(1, states // _SAMPLE)]
         raise _too_large(title, distinct_values(self.cycle.state, sample))
 
     def _space(self) -> StateSpace:
@@ -163,7 +168,7 @@ class Explorer:
             patterns.weights,
             kinds[patterns.layer[:count]],
         )
-        rows, chances = found.table.rows[:states], initial_draws(self._model)[1]
+        rows, chances = self.rows, initial_draws(self._model)[1]
         options = self._program.options
         return StateSpace(
             self._model, self.cycle, rows, graph, self._initial, chances, options, patterns

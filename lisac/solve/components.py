@@ -9,6 +9,8 @@ from lisac.native.kernels import Longs, Words, kernel
 from lisac.solve.reach import Mask, Reversed
 
 _OUTSIDE = 2**31 - 1
+_LARGE, _SAMPLE = 4096, 512
+_FEW_AHEAD = 0.05
 
 
 class Components(NamedTuple):
@@ -30,6 +32,31 @@ class Components(NamedTuple):
         count = _find_components(graph, roots, len(roots), found, *stacks)
         return Components(found.nodes[: found.ends[count]], found.ends[: count + 1], label)
 
+    def among(self, kept: Mask) -> "Components":
+        """Without the other nodes. What is left of a component need not be connected."""
+        is_kept = kept[self.nodes]
+        sizes = np.add.reduceat(is_kept, self.ends[:-1], dtype=np.int32)
+        ends = np.append(np.int32(0), np.cumsum(sizes[sizes > 0], dtype=np.int32))
+        return Components(self.nodes[is_kept], ends, self.label)
+
+    def ordered(self, graph: Graph) -> "Components":
+        """For sweeps, a large component's nodes go in the reverse order of the explorer's search.
+
+        That is kinder to the cache and no worse to converge, except where the component is mostly
+        long loops: there few edges lead forward in the depth-first order, which is then kept.
+        """
+        position = np.zeros(graph.nodes, np.int32)
+        for component in np.flatnonzero(np.diff(self.ends) > _LARGE):
+            nodes = self.nodes[self.ends[component] : self.ends[component + 1]]
+            position[nodes] = np.arange(len(nodes), dtype=np.int32)
+            sample = nodes[:: len(nodes) // _SAMPLE]
+            owner, targets = _edges_of(graph, sample)
+            is_inside = self.label[targets] == self.label[nodes[0]]
+            is_ahead = is_inside & (position[targets] > position[sample][owner])
+            if (is_ahead / graph.degrees(sample)[owner]).sum() > _FEW_AHEAD * len(sample):
+                nodes[:] = nodes[np.argsort(-graph.first[nodes])]
+        return self
+
 
 def without_end_components(edges: Reversed, inside: Mask) -> Reversed:
     """The graph in which each largest end component `inside` is one choice among its ways out."""
@@ -49,7 +76,7 @@ def without_end_components(edges: Reversed, inside: Mask) -> Reversed:
     return edges
 
 
-def _edges_of(graph: Graph, nodes: Longs) -> tuple[Longs, Words]:
+def _edges_of(graph: Graph, nodes: Longs | Words) -> tuple[Longs, Words]:
     """For each edge from the nodes, the position of its source among them, and its target."""
     owner, option = graph.options(nodes)
     return owner, graph.targets[graph.first[nodes][owner] + option]

@@ -1,11 +1,14 @@
 """Values with no step bound: the graph settles what it can, and equations the rest."""
 
+import threading
+from functools import cached_property
+
 import numpy as np
 
 from lisac.native.graph import CHANCE, Graph
 from lisac.native.kernels import Floats, Longs
 from lisac.native.work import Work
-from lisac.solve.components import without_end_components
+from lisac.solve.components import Components, without_end_components
 from lisac.solve.equations.solver import solve
 from lisac.solve.reach import Mask, Reversed, on_nodes
 from lisac.solve.values import ROUNDING, Values
@@ -18,29 +21,52 @@ class Reaching:
         self._goal, self._roots, self._work = on_nodes(graph, goal), roots, work
         self._edges = Reversed.of(graph.ended(on_nodes(graph, goal | ~hold)))
         self._has_choices = bool((graph.kind != CHANCE).any())
+        self._can_reach = self._edges.attractor(self._goal)
+        self._sharing = threading.Lock()
 
     def probability(self, maximise: bool, of_missing: bool = False) -> Values:
         """The greatest or least chance of reaching the goal, or of missing it."""
-        edges, never, surely = self._settle(maximise != of_missing)
+        edges, never, surely = self.settle(maximise != of_missing)
         zero, one = (surely, never) if of_missing else (never, surely)
         numbers = one.astype(np.float64)
-        error = solve(edges.graph, ~(zero | one), numbers, None, maximise, self._roots, self._work)
+        error = self._solve(edges.graph, ~(zero | one), numbers, None, maximise)
         return Values.of_probability(numbers, error + ROUNDING, zero, one)
 
     def reward(self, rewards: Floats, maximise: bool) -> Values:
         """The greatest or least reward up to the goal. Missing the goal is infinite."""
-        finite = self._settle(not maximise)[2]
+        finite = self.settle(not maximise)[2]
         edges, unknown = self._edges, finite & ~self._goal
         if self._has_choices and not maximise:
             edges = without_end_components(edges, unknown & (rewards == 0))
         numbers = np.where(finite, 0.0, np.inf)
-        error = solve(edges.graph, unknown, numbers, rewards, maximise, self._roots, self._work)
+        error = self._solve(edges.graph, unknown, numbers, rewards, maximise)
         return Values(numbers, error + ROUNDING)
 
-    def _settle(self, seeks_goal: bool) -> tuple[Reversed, Mask, Mask]:
+    def _solve(
+        self, graph: Graph, unknown: Mask, numbers: Floats, rewards: Floats | None, maximise: bool
+    ) -> float:
+        if not unknown[self._roots].any():
+            return 0.0
+        if self._has_choices:
+            with self._sharing:
+                components = self._components
+            components = components.among(unknown)
+        else:
+            components = Components.of(graph, unknown, self._roots).ordered(graph)
+        return solve(graph, components, numbers, rewards, maximise, self._roots, self._work)
+
+    @cached_property
+    def _components(self) -> Components:
+        """The minimum and the maximum share these."""
+        graph = self._edges.graph
+        return Components.of(graph, self._can_reach & ~self._goal, self._roots).ordered(graph)
+
+    def settle(self, seeks_goal: bool) -> tuple[Reversed, Mask, Mask]:
         """A graph whose runs end where the goal is never or surely reached, and those nodes."""
         edges, has_choices = self._edges, self._has_choices
-        never = ~edges.attractor(self._goal, unavoidable=has_choices and not seeks_goal)
-        if has_choices and seeks_goal:
+        never = ~self._can_reach
+        if has_choices and not seeks_goal:
+            never = ~edges.attractor(self._goal, unavoidable=True)
+        elif has_choices:
             edges = without_end_components(edges, ~(never | self._goal))
         return edges, never, ~edges.attractor(never, unavoidable=has_choices and seeks_goal)

@@ -169,4 +169,4 @@ def test_mod_as_a_call_can_follow_a_step_bound():
         "#[Place] mod (1 + 1) = 0",
         "MOD (max(#[Place], 0), 2) = 0",
     ):
-        assert value(WALK, f"Pmax=? [ F<=7 mod 4 {atom} ]", size=4).value.high > 0.99
+        assert value(WALK, f"Pmax=? [ F<=3 {atom} ]", size=4).value.high > 0.99

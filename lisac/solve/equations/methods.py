@@ -15,6 +15,7 @@ _POLICY_PRECISION = 1e-12
 _LOOSEST = 4e-7
 _ROUNDING = 2.0**-51
 _QUICK_SWEEPS = 48
+_VALUE_SWEEPS = 600
 _PATIENT_SWEEPS = 4096
 _MOST_EFFORT = 2**24
 _MOST_POLICIES = 200
@@ -35,14 +36,8 @@ def solve_chain(system: System, size: int, triangle: Triangle, precision: float)
 
 def solve_choices(system: System, size: int, triangle: Triangle, precision: float) -> float:
     """Value iteration where that converges quickly, else policy iteration. Gives the error."""
-    for row in range(size):
-        system.value[row] = 0.0
-    for _ in range(_QUICK_SWEEPS):
-        # Values rise from 0, so they need no proof from below.
-        if _sweep(system, size, system.value, 1.0) < precision / 16:
-            if _is_bound(system, size, 1.0, precision, _QUICK_SWEEPS):
-                return precision
-            break
+    if _iterate_values(system, size, precision):
+        return precision
     for row in range(size):
         if system.chooses[row]:
             take(system, row, best(system, row, system.value))
@@ -57,6 +52,24 @@ def solve_choices(system: System, size: int, triangle: Triangle, precision: floa
     if width <= _LOOSEST:
         return width
     return _LOOSEST if _is_bound(system, size, side, _LOOSEST, _PATIENT_SWEEPS) else FAILED
+
+
+def _iterate_values(system: System, size: int, precision: float) -> bool:
+    """Values rise from 0, so they need no proof from below."""
+    for row in range(size):
+        system.value[row] = 0.0
+    sweeps = min(_QUICK_SWEEPS + size // 4, _VALUE_SWEEPS)
+    rise, wanted = 1.0, precision / 8
+    for _ in range(sweeps):
+        before, rise = rise, _sweep(system, size, system.value, 1.0)
+        # If the rises keep shrinking as they do, this is all that they have left to add.
+        if rise * before <= wanted * (before - rise):
+            if _is_bound(system, size, 1.0, precision, sweeps // 4):
+                return True
+            wanted /= 16
+        if rise == 0 or system.cancelled[0]:
+            break
+    return False
 
 
 def _sweep(system: System, size: int, values: Floats, rounding: float) -> float:

@@ -11,7 +11,6 @@ from lisac.solve.components import Components
 from lisac.solve.equations.elimination import Triangle
 from lisac.solve.equations.methods import solve_chain, solve_choices
 from lisac.solve.equations.system import FAILED, System
-from lisac.solve.reach import Mask
 
 _BUDGET = 2e-7
 """The components share this error, by their sizes."""
@@ -36,26 +35,23 @@ class _Problem(NamedTuple):
 
 def solve(
     graph: Graph,
-    unknown: Mask,
+    components: Components,
     values: Floats,
     rewards: Floats | None,
     maximise: bool,
     roots: Longs,
     work: Work,
 ) -> float:
-    """Fill in the `unknown` values that the roots depend on, and return their relative error.
+    """Fill in the values of the components' nodes, and return the relative error at the roots.
 
-    No choices may keep a run among the unknown nodes for ever, unless that earns without limit
+    No choices may keep a run among those nodes for ever, unless that earns without limit
     and the least value is sought.
     """
-    components = Components.of(graph, unknown, roots)
     count = len(components.ends) - 1
-    if not count:
-        return 0.0
     rows = int(np.diff(components.ends).max())
     entries = min(len(graph.targets), rows * int(np.diff(graph.offsets).max()))
     system = System.with_room(rows, entries, maximise, work.cancelled)
-    triangle = Triangle.with_room(rows, min(rows * rows, max(entries, 2**25)))
+    triangle = Triangle.with_room(rows, min(rows * rows, 64 * entries, max(entries, 2**24)))
     known = np.zeros((graph.nodes, 2))
     known[:, 0] = values
     earned = np.empty(0) if rewards is None else rewards

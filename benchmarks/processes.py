@@ -1,0 +1,55 @@
+"""Timing whole processes: lisac, and each engine of PRISM and Storm on the files that it emits."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).parent
+LISAC = [sys.executable, "-m", "lisac"]
+STORM_ENGINES = ("sparse", "hybrid", "dd")
+PRISM_ENGINES = ("sparse", "explicit", "hybrid", "mtbdd")
+PRISM_OPTIONS = "-intervaliter -epsilon 1e-6 -maxiters 10000000 -javamaxmem 12g -cuddmaxmem 4g"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    mebibytes: float
+    output: str
+    stopped: bool
+    """It was still running at the time limit, so time and memory are lower bounds."""
+
+    def numbers(self, pattern):
+        return [float(found) for found in re.findall(pattern, self.output, re.MULTILINE)]
+
+
+def timed(command, limit=3600.0):
+    with tempfile.TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command, stdout=output, stderr=subprocess.DEVNULL, process_group=0
+        )
+        timer = threading.Timer(limit, os.killpg, (process.pid, signal.SIGKILL))
+        timer.start()
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        timer.cancel()
+        output.seek(0)
+        return Timing(seconds, usage.ru_maxrss / 1024, output.read(), seconds >= limit)
+
+
+def peer_commands(model, properties):
+    """By name. PRISM's are there only if it is on the PATH."""
+    storm = [sys.executable, HERE / "storm_check.py"]
+    commands = {f"Storm {name}": [*storm, name, model, properties] for name in STORM_ENGINES}
+    for name in PRISM_ENGINES if shutil.which("prism") else ():
+        commands[f"PRISM {name}"] = ["prism", model, properties, f"-{name}", *PRISM_OPTIONS.split()]
+    return commands
