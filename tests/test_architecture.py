@@ -9,7 +9,7 @@ import pytest
 from tests.agreement import ROOT
 
 LAYERS = [
-    "diagnostics", "files", "ir", "front", "lower", "passes", "prism", "native", "solve",
+    "diagnostics", "files", "extras", "ir", "front", "lower", "passes", "prism", "native", "solve",
     "sampling", "runtime", "analysis", "api", "__init__", "editor", "cli", "__main__",
 ]  # fmt: skip
 
@@ -32,7 +32,7 @@ def test_imports_point_to_earlier_layers():
 
 def test_the_runtime_needs_only_the_ir():
     used = {target for _, layer, target in imports() if layer == "runtime"}
-    assert used <= {"diagnostics", "files", "ir", "runtime"}
+    assert used <= {"diagnostics", "files", "extras", "ir", "runtime"}
 
 
 @pytest.mark.parametrize(

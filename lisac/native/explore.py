@@ -23,6 +23,7 @@ from lisac.native.work import Work
 
 MOST_SUCCESSORS = 2**24
 """Of one state, and the most initial states."""
+_MOST_SCRATCH_WORDS = 2**28
 _MOST_NODES = 10**9
 _SAMPLE = 200_000
 _SOLVING_BYTES_A_NODE, _SOLVING_BYTES_AN_EDGE = 120, 16
@@ -104,12 +105,17 @@ class Explorer:
             self._work.report(f"exploring: {tally[STATES]:,} states")
             self._keep_within_limits()
             if status == search.CRAMPED:
-                if self._scratch.size > self._most_successors:
-                    forks = [fork for layer in self.cycle.layers for fork in layer.forks]
-                    title = f"a state has more than {self._most_successors:,} successors"
-                    raise _too_large(f"{title}, from {len(forks)} draws and choices", {})
-                self._scratch = self._scratch_for(self._scratch.size * 2)
+                self._widen_scratch()
         return self._space()
+
+    def _widen_scratch(self) -> None:
+        needed = max(self._scratch.size + 1, int(self._found.tally[search.WIDEST]))
+        limit = min(MOST_SUCCESSORS, _MOST_SCRATCH_WORDS // self.cycle.item.words)
+        if needed > limit:
+            forks = sum(len(layer.forks) for layer in self.cycle.layers)
+            title = f"a state has more than {limit:,} successors, from {forks} draws and choices"
+            raise _too_large(title, {})
+        self._scratch = self._scratch_for(1 << (needed - 1).bit_length())
 
     def _scratch_for(self, size: int) -> Scratch:
         results = max(self.cycle.state.words, self.cycle.keys[0].words)

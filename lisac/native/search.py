@@ -8,7 +8,7 @@ from lisac.native.kernels import Longs, Words, kernel, run_routine
 from lisac.native.patterns import Options, Patterns, combinations, multiply_out
 from lisac.native.table import Table, find, foresee, grown, insert
 
-STATES, EXPANDED, INNER, EDGES, PATTERNS, LEVEL, LEVEL_END, BATCH, TALLIES = range(9)
+STATES, EXPANDED, INNER, EDGES, PATTERNS, LEVEL, LEVEL_END, BATCH, WIDEST, TALLIES = range(10)
 FINISHED, PAUSED, CRAMPED = range(3)
 
 _LOOKAHEAD = 24
@@ -168,6 +168,7 @@ def _add_pattern(
 ) -> int:
     patterns, pattern = found.patterns, found.tally[PATTERNS]
     entries = combinations(cycle.options, layer, scratch.results, scratch.size, at)
+    found.tally[WIDEST] = max(found.tally[WIDEST], entries)
     if entries > room:
         return -1
     insert(patterns.keys, scratch.results, scratch.size, at, missing, pattern)

@@ -55,7 +55,7 @@ def test_slicing_leaves_out_what_a_property_cannot_see():
 
 @pytest.mark.parametrize("count", [40, 100])
 def test_too_many_successors_are_refused_at_once(count):
-    with pytest.raises(lisac.LisaError, match="more than 16,777,216 successors"):
+    with pytest.raises(lisac.LisaError, match=r"more than [\d,]+ successors"):
         lisac.loads(percepts(count)).check(f"P=? [ X all(n in 1..{count}: ^[Bit <n>]) ]")
 
 

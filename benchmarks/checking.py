@@ -1,0 +1,95 @@
+"""`lisac check` beside the best engine of Storm and of PRISM, as whole processes.
+
+    python benchmarks/checking.py --size 1e6
+
+Each peer reads the files that plain `compile` emits, and its values must agree with ours. Storm's
+sparse engine runs first; any other is stopped once it is slower than the best so far. No peer gets
+more than `--patience` times our time, and one stopped there gives a lower bound on the ratio.
+Rows are merged into results.json, which `figures.py` turns into the table and the chart.
+"""
+
+import argparse
+import json
+import math
+import tempfile
+import time
+from pathlib import Path
+
+from cases import KEPT_ASIDE, SIZES, TUNED_ON, program
+from processes import HERE, LISAC, peer_commands, timed
+
+import lisac
+
+RESULTS = HERE / "results.json"
+LEAST_PATIENCE = 10.0
+
+
+def measure(name, size, constants, patience, engines):
+    options = [f"--const={key}={value}" for key, value in constants.items()]
+    runs = [timed([*LISAC, "check", program(name), *options, "--json"]) for _ in range(2)]
+    ours = min(runs, key=lambda run: run.seconds)
+    report = json.loads(ours.output)
+    values = [float(value) for result in report["results"] for value in list(result.values())[1:]]
+    row = {"program": name, "size": size, "constants": constants, "aside": name in KEPT_ASIDE}
+    row |= {"explored": report["model"]["states"], "lisac": summary(ours), "peers": {}}
+    compilation = lisac.load(program(name), constants)
+    row |= whole_model(compilation)
+    limit = max(patience * ours.seconds, LEAST_PATIENCE)
+    with tempfile.TemporaryDirectory() as folder:
+        for peer, command in peer_commands(*compilation.compile(folder)).items():
+            if engines and peer not in engines:
+                continue
+            run = timed(command, limit)
+            found = run.numbers(r"^Result: (\S+)")
+            is_right = len(found) == len(values) and all(map(agree, found, values))
+            outcome = "stopped" if run.stopped else "finished" if is_right else "failed"
+            built = run.numbers(r"^Time for model construction: ([\d.]+)")
+            row["peers"][peer] = summary(run) | {"outcome": outcome, "build": sum(built) or None}
+            if outcome == "failed" and len(found) == len(values):
+                print(f"  {peer} gives {found}, and lisac {values}")
+            # At the smallest size PRISM's own best time is wanted too.
+            limit = min(limit, run.seconds) if outcome == "finished" and size != SIZES[0] else limit
+    return row
+
+
+def whole_model(compilation):
+    """Our time to build every state, with no reduction, from the checked model."""
+    from lisac.native.work import Work
+    from lisac.passes.simplify import simplify
+    from lisac.solve.spaces import state_space
+
+    state_space(simplify(lisac.loads("").model), Work(), whole=True)
+    started = time.perf_counter()
+    space = state_space(simplify(compilation.model), Work(), whole=True)
+    return {"states": space.graph.states, "build": round(time.perf_counter() - started, 3)}
+
+
+def agree(theirs, ours):
+    return math.isclose(theirs, ours, rel_tol=3e-6)
+
+
+def summary(run):
+    return {"seconds": round(run.seconds, 2), "mebibytes": round(run.mebibytes)}
+
+
+def main():
+    cases = TUNED_ON | KEPT_ASIDE
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("programs", nargs="*", default=list(cases))
+    parser.add_argument("--size", choices=SIZES, default="1e6")
+    parser.add_argument("--patience", type=float, default=100)
+    parser.add_argument("--engine", action="append", help='only this peer, as "Storm sparse"')
+    parser.add_argument("--results", type=Path, default=RESULTS)
+    arguments = parser.parse_args()
+    for name in arguments.programs:
+        if setting := cases[name][SIZES.index(arguments.size)]:
+            constants = dict(pair.split("=") for pair in setting.split())
+            row = measure(name, arguments.size, constants, arguments.patience, arguments.engine)
+            print(json.dumps(row), flush=True)
+            rows = json.loads(arguments.results.read_text()) if arguments.results.exists() else []
+            rows = [r for r in rows if (r["program"], r["size"]) != (name, arguments.size)] + [row]
+            arguments.results.write_text("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")
+
+
+if __name__ == "__main__":
+    main()
