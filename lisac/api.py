@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lisac.native.work import Work
     from lisac.runtime.agent import Agent
     from lisac.runtime.cycles import Cycle, Incident
+    from lisac.runtime.log import Log
     from lisac.runtime.policies import Policy, Selection
     from lisac.runtime.skills import Skills
     from lisac.sampling.results import SimulationReport
@@ -302,6 +303,26 @@ class Compilation:
 
         request = Request(**options)
         return compare((self, other), properties, constants or {}, request, max_states, progress)
+
+    def report(
+        self,
+        path: str | Path,
+        *,
+        cycles: int | None = None,
+        full: bool = False,
+        max_states: int | None = None,
+        max_memory: int | None = None,
+        progress: Progress | None = None,
+    ) -> list[str]:
+        """Write one HTML page for a safety review. Returns what had to be left out, and why."""
+        from lisac.analysis.report.page import page
+        from lisac.analysis.report.review import review
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise refusal(f"cannot write a report to {path}", "end the file's name in .html")
+        found = review(self, cycles, max_states, max_memory, progress)
+        write_files({Path(path): page(found, full)})
+        return [*(gap for section in found.sections for gap in section.gaps), *found.gaps]
 
     def graph(self, *, reads: bool = False) -> "Drawing":
         """What triggers each plan, and what plans and rules write. `reads` adds what they test."""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from lisac.diagnostics import Diagnostic, LisaError, refusal
@@ -28,14 +28,22 @@ class Cluster:
     def threads(self) -> int:
         return max(1, sum(self._client.nthreads().values()))
 
+    def map(self, function: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+        """The results in order, if every task has one."""
+        results = {}
+        for position, result in self.each(function, tasks):
+            if isinstance(result, WorkersDied):
+                raise result
+            results[position] = result
+        return [results[position] for position in range(len(tasks))]
+
     def each(
         self, function: Callable[[_Task], _Result], tasks: Sequence[_Task]
     ) -> Iterator[tuple[int, _Result | WorkersDied]]:
         """Each task's position and result, as they finish. A lost worker's tasks are run again."""
-        futures = [
-            self._client.submit(_run, function, _Opaque(task), version("lisac"), pure=False)
-            for task in tasks
-        ]
+        wanted = _version()
+        calls = (_Opaque(partial(function, task)) for task in tasks)
+        futures = [self._client.submit(_run, call, wanted, pure=False) for call in calls]
         positions = {future.key: position for position, future in enumerate(futures)}
         for future in self._distributed.as_completed(futures, loop=self._client.loop):
             try:
@@ -56,24 +64,31 @@ def connect(address: str) -> Iterator[Cluster]:
         hint = "start one with `dask scheduler`, and give the address that it prints"
         raise refusal(f"no Dask scheduler answers at {address}", hint) from error
     with client:
-        found = client.run(version, "lisac", on_error="return")
+        found = client.run(_version, on_error="return")
         if not found:
             logging.getLogger("lisac").warning("the cluster has no workers yet: waiting for some")
         for installed in found.values():
-            _require_version(installed if isinstance(installed, str) else None, version("lisac"))
+            _require_version(installed if isinstance(installed, str) else None, _version())
         yield Cluster(client, distributed)
 
 
 class _Opaque:
     """Dask looks inside lists and dataclasses for tasks of its own, but not inside this."""
 
-    def __init__(self, task: Any) -> None:
-        self.task = task
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self.call = call
 
 
-def _run(function: Callable[[Any], _Result], wrapped: _Opaque, wanted: str) -> _Result:
-    _require_version(version("lisac"), wanted)  # A worker may have joined since we connected.
-    return function(wrapped.task)
+def _run(task: _Opaque, wanted: str) -> Any:
+    _require_version(_version(), wanted)  # A worker may have joined since we connected.
+    return task.call()
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("lisac")
 
 
 def _require_version(installed: str | None, wanted: str) -> None:

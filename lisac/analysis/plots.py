@@ -72,7 +72,7 @@ def picture_format(path: str | Path) -> str:
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
         raise refusal(f"cannot plot to {path}", "end the file's name in .svg, .png or .pdf")
-    _matplotlib()
+    require_matplotlib()
     return suffix
 
 
@@ -82,7 +82,7 @@ def save(panels: Sequence[Panel], path: str | Path) -> None:
 
 def render(panels: Sequence[Panel], format: str) -> bytes:
     """One picture, with the panels in two columns."""
-    matplotlib = _matplotlib()
+    matplotlib = require_matplotlib()
     from matplotlib.figure import Figure
 
     columns = min(len(panels), 2)
@@ -105,7 +105,7 @@ def render(panels: Sequence[Panel], format: str) -> bytes:
 def _draw_chart(axes: Any, chart: Chart) -> None:
     colours: Sequence[Any] = _COLOURS
     if len(chart.curves) > len(_COLOURS):
-        colours = _matplotlib().colormaps["viridis"].resampled(len(chart.curves)).colors
+        colours = require_matplotlib().colormaps["viridis"].resampled(len(chart.curves)).colors
     handles = [_draw_curve(axes, *pair) for pair in zip(chart.curves, colours, strict=False)]
     if chart.threshold is not None:
         axes.axhline(chart.threshold, color="#b3261e", linestyle="--", linewidth=1)
@@ -130,7 +130,7 @@ def _draw_curve(axes: Any, curve: Curve, colour: Any) -> Any:
 def _draw_heat_map(axes: Any, heat: HeatMap) -> None:
     options = {}
     if steps := len(heat.levels):
-        colours = _matplotlib().colormaps["cividis"].resampled(steps)
+        colours = require_matplotlib().colormaps["cividis"].resampled(steps)
         options = {"cmap": colours, "vmin": -0.5, "vmax": steps - 0.5}
     cells = [_finite(row) for row in heat.rows]
     mesh = axes.pcolormesh(heat.x, heat.y, cells, shading="nearest", **options)
@@ -150,5 +150,5 @@ def _finite(values: Sequence[float]) -> list[float]:
     return [value if math.isfinite(value) else math.nan for value in values]
 
 
-def _matplotlib() -> Any:
+def require_matplotlib() -> Any:
     return require("matplotlib", "plot", "plotting")

@@ -3,8 +3,10 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
+from lisac.analysis.cluster import Cluster, connect
 from lisac.diagnostics import refusal
 from lisac.ir.formulas import Query
 from lisac.ir.intervals import LARGEST
@@ -15,9 +17,10 @@ from lisac.runtime.interpreter import Interpreter
 from lisac.runtime.witness import Follower
 from lisac.sampling.design import Design
 from lisac.sampling.engine import MOST_RUNS, Effort, FaultyRun, simulate
-from lisac.sampling.experiment import Objective, Spread
+from lisac.sampling.experiment import Experiment, Objective, Spread
 from lisac.sampling.results import DEFAULT_CONFIDENCE, DEFAULT_RUNS, SimulationReport
 from lisac.sampling.streams import outcome
+from lisac.sampling.tallies import Tallies
 
 if TYPE_CHECKING:
     from lisac.api import Compilation, Progress
@@ -38,6 +41,7 @@ class Request:
     maximize: str | None = None
     minimize: str | None = None
     threads: int | None = None
+    scheduler: str | None = None
     spread: Spread | None = None
     """Tallies the chunks elsewhere, on `threads` workers."""
 
@@ -76,6 +80,11 @@ def run_simulation(
     request: Request,
     progress: "Progress | None",
 ) -> SimulationReport:
+    if request.scheduler:
+        with connect(request.scheduler) as cluster:
+            spread = partial(_tally_on, cluster)
+            request = replace(request, scheduler=None, spread=spread, threads=cluster.threads)
+            return run_simulation(compilation, properties, request, progress)
     asked, objective = _asking(compilation, listed(properties), request)
     design = Design(
         asked.model,
@@ -92,6 +101,10 @@ def run_simulation(
             return simulate(design, effort, work)
         except FaultyRun as faulty:
             _retrace_fault(asked, design.seed, *faulty.args)
+
+
+def _tally_on(cluster: Cluster, experiment: Experiment, chunks: Sequence[range]) -> list[Tallies]:
+    return cluster.map(experiment.tally, chunks)
 
 
 def listed(texts: str | Sequence[str] | None) -> list[str]:

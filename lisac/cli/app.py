@@ -21,6 +21,7 @@ from lisac.cli.lsp import lsp
 from lisac.cli.new import new
 from lisac.cli.output import BAD_INPUT, CLOSED_PIPE, say
 from lisac.cli.replay import replay
+from lisac.cli.report import report
 from lisac.cli.run import run
 from lisac.cli.simulate import simulate
 from lisac.cli.stats import stats
@@ -40,6 +41,7 @@ app.command()(explain)
 app.command()(sweep)
 app.command()(stats)
 app.command()(graph)
+app.command()(report)
 app.command("compile")(compile_program)
 app.command()(simulate)
 app.command()(compare)

@@ -40,6 +40,7 @@ def compare(
         int | None, typer.Option(min=0, help="Simulate a model that has more states than this.")
     ] = None,
     threads: simulate.Threads = None,
+    scheduler: options.Scheduler = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the differences over the range.")
     ] = None,
@@ -79,6 +80,7 @@ def compare(
             confidence=confidence,
             max_cycles=max_cycles,
             threads=threads,
+            scheduler=scheduler,
             progress=show,
         )
     if json:

@@ -57,7 +57,7 @@ def _print_report(report: "FitReport") -> None:
     for _, group in groupby(report.annotations, lambda each: (each.subject, each.case)):
         parts = list(group)
         case = f", case {parts[0].case}" if parts[0].case else ""
-        print(printable(f"\n{parts[0].subject}{case} (line {parts[0].line})"))
+        print("\n" + printable(f"{parts[0].subject}{case} (line {parts[0].line})"))
         for part in parts:
             print(printable(f"  {part.part}: {part.status}{_counts(part)}"))
             for reason in part.reasons:
@@ -81,4 +81,6 @@ def _rows(part: "Fitted") -> Iterator[list[str]]:
 def _shown(number: float | None) -> str:
     if number is None:
         return "?"
+    if 0.999 < number < 1:  # It must not read as certain.
+        return f"{number:.{2 - math.floor(math.log10(1 - number))}f}"
     return f"{number:.0f}" if 100 <= number < math.inf else f"{number:.3g}"

@@ -58,6 +58,7 @@ def simulate(
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
     threads: Threads = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Estimate the program's properties, or measures, from many runs."""
@@ -78,6 +79,7 @@ def simulate(
             maximize=maximize,
             minimize=minimize,
             threads=threads,
+            scheduler=scheduler,
             progress=show,
         )
     if json:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from lisac.analysis.sweep.tables import Cell
 
 _INTERRUPTED = 130
-_ERRORS_SHOWN = 3
 
 
 def sweep(
@@ -113,10 +112,9 @@ def _conclude(found: "Sweep") -> int:
     from lisac.analysis.ranges import describe
 
     failed = [point for point in found.points if point.error]
-    for point in failed[:_ERRORS_SHOWN]:
-        say(f"{printable(f'at {describe(point.constants)}:')}\n{point.error}")
-    if len(failed) > _ERRORS_SHOWN:
-        say(f"{len(failed) - _ERRORS_SHOWN:,} more points could not be checked")
+    for point in failed[:1]:
+        count = f"{len(failed):,} of the points could not be checked"
+        say(printable(f"{count}, first {describe(point.constants)}:") + f"\n{point.error}")
     for note in found.notes:
         say(printable(f"note: {note}"))
     if found.unfinished:

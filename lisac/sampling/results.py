@@ -1,9 +1,10 @@
 """What a simulation returns."""
 
 import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal
 
+from lisac.extras import frame
 from lisac.solve.results import Json
 
 if TYPE_CHECKING:
@@ -58,6 +59,11 @@ class SimulationReport:
     def to_json(self) -> Json:
         settings = {key: getattr(self, key) for key in ("policy", "seed", "confidence", "cycles")}
         return {"results": [result.to_json() for result in self.results], **settings}
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each result."""
+        columns = [it.name for it in fields(Estimate) if it.name != "values"]
+        return frame([{key: getattr(result, key) for key in columns} for result in self.results])
 
 
 def json_number(number: float) -> float | str | None:

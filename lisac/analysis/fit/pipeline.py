@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from lisac.analysis.fit.judging import Judge
 from lisac.analysis.fit.results import FitReport
 from lisac.analysis.fit.watching import Key, Observations, guards, watch
-from lisac.diagnostics import refusal
+from lisac.diagnostics import LisaError, refusal
 from lisac.front.program import Program
 from lisac.ir.expressions import Expr, references
 from lisac.ir.nodes import Model
@@ -46,10 +47,10 @@ def fit(
                     departures[incident.subject].append(incident.message)
             yield cycle
 
-    lengths = {}
+    lengths, models = {}, {own: model}
     for log in logs:
         if wanted := {key: it for key, it in annotated.items() if simulated or key[0] in log.real}:
-            ran = model_of(log)
+            ran = models[log.program] = models.get(log.program) or _writer(log, model_of)
             _require_shared(wanted, ran, log)
             lengths[log] = watch(noting(log, ran), ran, wanted, seen)
             counted.update(subject for subject, _, _ in wanted)
@@ -65,6 +66,16 @@ def fit(
     return FitReport(annotations, len(lengths), sum(lengths.values()), confidence, tuple(notes))
 
 
+def _writer(log: Log, model_of: Callable[[Log], Model]) -> Model:
+    with suppress(LisaError):  # As when the log sets a constant that the program no longer has.
+        if fingerprint(model := model_of(log)) == log.program:
+            return model
+    raise refusal(
+        f"{log.path} is the log of a different program",
+        "if you have changed the program since, give it as it was then with --ran",
+    )
+
+
 def _require_shared(guards: Mapping[Key, Expr], ran: Model, log: Log) -> None:
     for (subject, _, _), guard in guards.items():
         for name in (subject, *references(guard)):
@@ -73,7 +84,7 @@ def _require_shared(guards: Mapping[Key, Expr], ran: Model, log: Log) -> None:
                 raise refusal(title, "fit only annotations over what the logged program had")
 
 
-def _nothing_real(logs: Sequence[Log], has_annotations: bool) -> Exception:
+def _nothing_real(logs: Sequence[Log], has_annotations: bool) -> LisaError:
     if not has_annotations:
         return refusal("the program has no action or annotated percept", "there is nothing to fit")
     where = logs[0].path if len(logs) == 1 else "these logs"

@@ -1,39 +1,18 @@
 """Turns points into jobs, so that nothing is explored or solved twice."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from lisac.ir.formulas import Formula, Next, Property, Query, RewardUntil, Threshold, map_operands
 from lisac.ir.nodes import Draw, Earn, Model
 from lisac.ir.quantities import Parameter, Quantity, evaluate, leaves
-from lisac.native.work import Work
 from lisac.passes.slicing import Slicer
-from lisac.solve.results import CheckReport
 from lisac.solve.spaces import sharing_groups
 
-
-class Compiled(Protocol):
-    """What a sweep needs of `lisac.Compilation`."""
-
-    @property
-    def model(self) -> Model: ...
-
-    def with_constants(self, constants: Mapping[str, Fraction]) -> Self: ...
-
-    def check(
-        self,
-        *,
-        max_states: int | None,
-        max_memory: int | None,
-        progress: Callable[[str], None] | None,
-    ) -> CheckReport: ...
-
-    def exploring(
-        self, max_states: int | None, max_memory: int | None, progress: Callable[[str], None] | None
-    ) -> AbstractContextManager[Work]: ...
+if TYPE_CHECKING:
+    from lisac.api import Compilation
 
 
 @dataclass(eq=False)
@@ -49,7 +28,7 @@ class Part:
 
 @dataclass
 class Job:
-    compiled: Compiled
+    compiled: "Compilation"
     part: Part | None
     """None if the whole program is checked afresh."""
     questions: dict[Property, int] = field(default_factory=dict)
@@ -75,7 +54,7 @@ class Planner:
         self._shape, self._stages = 0, object()
         self._places: list[tuple[Part, _Share, _Share]] = []
 
-    def add(self, compiled: Compiled) -> list[int]:
+    def add(self, compiled: "Compilation") -> list[int]:
         """The question for each property. Add the points of one shape one after another."""
         model = compiled.model
         if model.forecasts:  # They read the probabilities, so those shape the states.

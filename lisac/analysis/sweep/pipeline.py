@@ -3,21 +3,25 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from lisac.analysis.cluster import WorkersDied, connect
 from lisac.analysis.ranges import Setting, varying
-from lisac.analysis.sweep.jobs import Compiled, Job, Planner
+from lisac.analysis.sweep.jobs import Job, Planner
 from lisac.analysis.sweep.results import Point, Sweep, SweepInterrupted
 from lisac.analysis.sweep.solving import Answer, Limits, Solver, solve_all
 from lisac.diagnostics import LisaError, refusal
 from lisac.solve.results import Result
+
+if TYPE_CHECKING:
+    from lisac.api import Compilation
 
 _TASKS_A_THREAD = 3
 """More would balance the load better, but each task explores for itself."""
 
 
 def sweep(
-    base: Compiled,
+    base: "Compilation",
     settings: list[Setting],
     limits: Limits,
     scheduler: str | None,
@@ -91,7 +95,7 @@ class _Tally:
         )
 
 
-def _plan(compiled: Compiled, tally: _Tally) -> list[Job]:
+def _plan(compiled: "Compilation", tally: _Tally) -> list[Job]:
     settings, planner = tally.settings, Planner()
     shaping = [name for name in settings[0] if name not in compiled.model.parameters]
     order = sorted(range(len(settings)), key=lambda at: [settings[at][name] for name in shaping])
