@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from lisac.diagnostics import Source
 from lisac.editor.document import Document
@@ -11,7 +11,10 @@ from lisac.front.machine import Machine, Token
 from lisac.front.parser import parse
 from lisac.front.program import Program
 from lisac.front.spelling import comments, plain
+from lisac.front.symbols import shape
 from lisac.front.tables import END, literal
+from lisac.front.teams.parser import parse_team
+from lisac.ir.nodes import BeliefKind
 
 _OPEN_SENTENCE = re.compile(r"\[ *+([^\[\]]*)\Z")
 _REST_OF_SENTENCE = re.compile(r"[^\[\]\n]*?(?=\.? *\])")
@@ -44,10 +47,16 @@ def complete(document: Document, offset: int, programs: Sequence[Program]) -> Co
     in_comment = any(comment.start < offset <= comment.end for comment in comments(source))
     if in_comment or text.count('"', line, offset) % 2:
         return Completion(offset, offset, [])
-    known = (choice for program in programs for choice in _names(program, offset))
+    opened = _OPEN_SENTENCE.search(text, line, offset)
+    in_message = bool(opened and _OPEN_SENTENCE.search(text, line, opened.start()))
+    known = (
+        choice
+        for program in programs
+        for choice in _as_written(_names(program, offset), document, offset, in_message)
+    )
     names = list({(choice.text, choice.role): choice for choice in known}.values())
 
-    if opened := _OPEN_SENTENCE.search(text, line, offset):
+    if opened:
         role = bracketed(text, opened.start())
         if role != "action" or "SENTENCE" in _expected(document, opened.start()):
             choices = [choice for choice in names if choice.role == role]
@@ -95,17 +104,33 @@ def _expected(document: Document, offset: int) -> set[str]:
     source = document.source
     before, after = source.text[:offset], source.text[offset:]
     probed = Source(source.name, before + _PROBE + after)
-    parse(probed, observer=observe)
+    (parse_team if document.tree.is_team else parse)(probed, observer=observe)
     above = [section.kind for section in document.sections if section.span.end < offset]
     if above and above[-1] in document.dialect.forms and not before.rpartition("\n")[2].strip():
         note(Machine(source, above[-1], document.dialect))
     return expected
 
 
+def _as_written(
+    names: Iterator[Choice], document: Document, offset: int, in_message: bool
+) -> Iterator[Choice]:
+    """In a team, a member drops its own name, and names what others have only in a message."""
+    above = [section for section in document.sections if section.span.start <= offset]
+    member = above[-1].member if above else None
+    parts = member.name.parts if member and member.name else ()
+    own = shape("".join(part for part in parts if isinstance(part, str))).strip()
+    for choice in names:
+        owner, colon, rest = choice.text.partition(": ")
+        if not (colon and (own or document.is_member)):
+            yield choice
+        elif in_message or document.is_member or shape(owner).strip() == own:
+            yield choice._replace(text=rest)
+
+
 def _names(program: Program, offset: int) -> Iterator[Choice]:
     for belief in program.beliefs:
         being_typed = belief.span.start <= offset <= belief.span.end and belief.kind == "note"
-        if not being_typed:
+        if not being_typed and belief.kind in get_args(BeliefKind):
             yield Choice(belief.sentence, "belief", belief.kind)
     for counter in program.counters:
         yield Choice(counter.sentence, "counter", "mode" if counter.modes else "counter")

@@ -24,10 +24,33 @@ class Document:
         """In order. A sentence is one token, whatever indices it holds."""
         self.dialect = ONE_AGENT
         self.tree = parse(self.source, observer=self._take)
-        self.sections = [each for each in self.tree.sections if each.span.source == self.source]
+        if self.tree.errors and not self.tree.is_team:
+            self._try_as_member()
+        self.sections = [each for each in self.tree.sections if each.span.source is self.source]
         """Without those that a team reads from other files."""
-        self.errors = [e for e in self.tree.errors if e.span and e.span.source == self.source]
-        """Of syntax, in this file."""
+        files = {s.member.file.span for s in self.sections if s.member and s.member.file}
+        self.errors = [
+            error
+            for error in self.tree.errors
+            if error.span and error.span.source is self.source and error.span not in files
+        ]
+        """Of syntax, in this file. That a member's file cannot be read is not one."""
+
+    def _try_as_member(self) -> None:
+        """Nothing but its syntax shows that a file is written to be part of a team."""
+        from lisac.front.teams.parser import parse_team
+
+        alone, self.tokens = (self.tokens, self.dialect), []
+        tree = parse_team(self.source, observer=self._take)
+        if len(tree.errors) < len(self.tree.errors):
+            self.tree = tree
+        else:
+            self.tokens, self.dialect = alone
+
+    @property
+    def is_member(self) -> bool:
+        """Whether it is one member of a team that another file puts together."""
+        return self.tree.is_team and not any(each.member for each in self.tree.sections)
 
     def _take(self, machine: Machine, token: Token) -> None:
         if machine.source != self.source or token.kind == END or token.start == token.end:

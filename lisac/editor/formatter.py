@@ -146,14 +146,14 @@ def _indent_comments(lines: list[_Line]) -> None:
 
 def _meaning(document: Document) -> object:
     """The syntax tree, and each comment with the code that a `lint: allow` in it would cover."""
-    source, tree = document.source, document.tree
+    source = document.source
     code = plain(source.text + "\n").upper().split("\n")
     lines = ["".join(line.split()).rstrip(":") for line in code]
     remarks = [
         (comment.text.rstrip(), lines[comment.line - 1] or lines[comment.line])
         for comment in comments(source)
     ]
-    return bool(tree.errors), _without_layout(tree.sections), remarks
+    return bool(document.errors), _without_layout(tuple(document.sections)), remarks
 
 
 def _without_layout(value: object) -> object:

@@ -69,11 +69,11 @@ def _role(token: Token, text: str) -> Role:
         case syntax.Sentence() if text[token.start] == "[":
             return bracketed(text, token.start)
         case syntax.Sentence():
-            return "name" if token.kind == "RESOURCE" else "belief"
+            return "belief" if token.kind in ("DECLARED", "LISTED") else "name"
         case syntax.Number():
             return "number"
     if token.kind.startswith("_"):
-        return "keyword"
+        return _sign(text[token.start])
     return "string" if token.kind == "QUOTED" else "name"
 
 

@@ -6,13 +6,17 @@ from lisac.editor.descriptions import Descriptions
 from lisac.editor.document import Document
 from lisac.front.checker import analyse
 from lisac.front.program import Mention
+from lisac.front.syntax import Member, Sentence, Tree
 
 
 class Meaning:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.program, errors = analyse(document.tree)
-        self.problems = list(errors) or source_findings(self.program)
+        if document.is_member:  # Its names can be judged only with the rest of its team.
+            self.program, self.problems = analyse(_as_team(document.tree))[0], document.errors
+        else:
+            self.program, errors = analyse(document.tree)
+            self.problems = list(errors) or source_findings(self.program)
 
     def mentions_at(self, offset: int) -> list[Mention]:
         """The innermost name at the cursor or its brackets: several, in a family."""
@@ -49,6 +53,13 @@ class Meaning:
         if lines and len(names) > 1:
             lines.append(f"This is the first of {len(names):,} that this place can name.")
         return (mentions[0].span, "\n".join(lines)) if lines else None
+
+
+def _as_team(tree: Tree) -> Tree:
+    nowhere = Span(tree.source, 0, 0)
+    member = Member(nowhere, Sentence(nowhere, ("Member",)), None, None)
+    sections = (each if each.world else each._replace(member=member) for each in tree.sections)
+    return tree._replace(sections=tuple(sections))
 
 
 def _length(span: Span) -> int:

@@ -110,6 +110,15 @@ async def changed(params: lsp.DidChangeTextDocumentParams) -> None:
         _publish(uri, edition)
 
 
+@server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
+def saved(params: lsp.DidSaveTextDocumentParams) -> None:
+    """The file may be a member of any open team."""
+    for uri, buffer in list(server.buffers.items()):
+        if buffer.document.tree.is_team:
+            del server.buffers[uri]
+            _publish(uri, server.workspace.get_text_document(uri).version)
+
+
 @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
 def closed(params: lsp.DidCloseTextDocumentParams) -> None:
     uri = params.text_document.uri
@@ -117,7 +126,7 @@ def closed(params: lsp.DidCloseTextDocumentParams) -> None:
     server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
 
 
-def _publish(uri: str, edition: int) -> None:
+def _publish(uri: str, edition: int | None) -> None:
     buffer = server.buffer(uri)
     diagnostics = [_diagnostic(problem, buffer) for problem in buffer.problems]
     server.text_document_publish_diagnostics(

@@ -6,7 +6,7 @@ from lisac.editor.document import Document, descendants, literal_text
 from lisac.front import syntax
 from lisac.front.machine import Token
 
-_NONE_AFTER = {"(", "[", "{", "^", "#", "@", "~", "+^", "-^", "-@", ".."}
+_NONE_AFTER = {"(", "{", "^", "#", "@", "~", "+^", "-^", "-@", ".."}
 _NONE_BEFORE = {")", "]", "}", ",", ".", ":", ".."}
 _ARITHMETIC = {"+", "-", "*", "/"}
 _PREFIXED = (
@@ -19,7 +19,7 @@ class Spacing:
     """One space, but for the signs above and what the syntax tree marks."""
 
     def __init__(self, document: Document) -> None:
-        self._tokens = document.tokens
+        self._tokens, self._text = document.tokens, document.source.text
         self._starts = [token.start for token in self._tokens]
         self._before: dict[int, bool] = {}
         for section in document.sections:
@@ -27,7 +27,8 @@ class Spacing:
                 self._mark(node)
 
     def between(self, left: Token, right: Token) -> bool:
-        usual = literal_text(left) not in _NONE_AFTER and literal_text(right) not in _NONE_BEFORE
+        opens = literal_text(left) in _NONE_AFTER or self._text[left.start : left.end] == "["
+        usual = not opens and literal_text(right) not in _NONE_BEFORE
         return self._before.get(right.start, usual)
 
     def _mark(self, node: tuple[object, ...]) -> None:

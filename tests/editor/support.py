@@ -65,6 +65,12 @@ class Editor:
         change = lsp.TextDocumentContentChangeWholeDocument(self.text)
         self.client.text_document_did_change(lsp.DidChangeTextDocumentParams(file, [change]))
 
+    def save(self, name, text):
+        path = self.folder / name
+        path.write_text(text)
+        file = lsp.TextDocumentIdentifier(path.as_uri())
+        self.client.text_document_did_save(lsp.DidSaveTextDocumentParams(file))
+
     def close(self):
         self.client.text_document_did_close(lsp.DidCloseTextDocumentParams(self.file))
         self.version, version = None, self.version

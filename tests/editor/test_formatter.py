@@ -7,9 +7,9 @@ import pytest
 
 from lisac import LisaError
 from lisac.editor import formatter
+from lisac.editor.document import Document
 from lisac.editor.formatter import format_text
 from lisac.front.checker import check_program
-from lisac.front.reading import source_from_text
 from tests.editor.support import PROGRAMS, ROOT
 from tests.front.support import meaning
 from tests.reference.generator import random_program
@@ -114,7 +114,9 @@ def code(text):
 
 def assert_keeps_everything(text, name, seed):
     def checked(text):
-        return meaning(check_program(source_from_text(text, name)))
+        document = Document(text, name)
+        program = document.is_member or meaning(check_program(document.source))
+        return re.sub(r"start=\d+, end=\d+", "", repr(program))  # A team holds spans in tables.
 
     messy = scrambled(text, random.Random(seed))
     tidy = format_text(messy, name)
@@ -149,6 +151,8 @@ def test_the_starter_is_in_the_style():
         "CONSTANTS\na = 1.      // in\nlonger = 2. // line\n",
         "INITIAL ACTIONS\n[Run the // why\n  self test.]\n",
         "INITIAL ACTIONS\n[Not declared.]\n",
+        "INITIAL ACTIONS\n[Request Diver to [Dive].] timeout 3\n",
+        'AGENT Diver from "a  file.lisa"\nCHANNELS\nBoat to Diver. {[0.9,2,1]} holds 2\n',
     ],
 )
 def test_what_is_left_as_it_is(text):
