@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from typing import TypeAlias
 
 from lisac.diagnostics import refusal
@@ -85,33 +86,37 @@ class _Inquiry:
 
     def settle(self, exact: bool) -> None:
         owners = {
-            part: each for each in self._model.properties for part in self._parts(each.formula)
+            part: each.name for each in self._model.properties for part in self._parts(each.formula)
         }
+        parts = list(owners)
         faults = self._fault_questions()
-        ties = {part: [] if exact else list(self._ties(part)) for part in owners}
-        extra = [*faults, *(tie for found in ties.values() for tie in found)]
-        first = self._ask(list(owners), extra, exact)
-        for question, fault in zip(faults, self._model.faults, strict=False):
-            if (answer := first[question]) is not False:
-                if isinstance(answer, Failure):
-                    raise refusal(f"{self._name} failed: {answer.reason}")
-                raise refusal(f"{self._model.source}:{fault.line}:{fault.column}: {fault.title}")
-        for part in owners:
-            if any(first[tie] is not False for tie in ties[part]):
+        ties = {} if exact else {part: list(self._ties(part)) for part in parts}
+        zeros = {} if exact else self._zero_tests(parts)
+        first = self._ask(parts, [*faults, *zeros.values(), *chain(*ties.values())], exact)
+        self._require_no_fault([first[question] for question in faults])
+        for part, question in zeros.items():
+            if first[question] is True:
+                self._settled[part] = Value.exactly(ZERO)
+        for part, questions in ties.items():
+            if any(first[question] is not False for question in questions):
                 self._settled.pop(part, None)
-        doubtful = [part for part in owners if part not in self._settled]
+        doubtful = [part for part in parts if part not in self._settled]
         second = self._ask(doubtful, [], True) if doubtful and not exact else {}
-        for part in doubtful:
-            answer = first[self._question(part, exact)]
-            if part in self._settled:
-                continue
-            about = f'"{owners[part].name}"'
-            if isinstance(answer, Failure):
+        for part in (part for part in doubtful if part not in self._settled):
+            about = f'"{owners[part]}"'
+            if isinstance(answer := first[self._question(part, exact)], Failure):
                 raise refusal(f"{self._name} could not check {about}: {answer.reason}")
             if isinstance(retry := second.get(self._question(part, True)), Failure):
-                self.notes[
-                    f"{about} needs exact arithmetic, where {self._name} says: {retry.reason}"
-                ] = None
+                note = f"{about} needs exact arithmetic, where {self._name} says: {retry.reason}"
+                self.notes[note] = None
+
+    def _require_no_fault(self, reached: Sequence[Answer]) -> None:
+        for answer, fault in zip(reached, self._model.faults, strict=False):
+            if isinstance(answer, Failure):
+                raise refusal(f"{self._name} failed: {answer.reason}")
+            if answer:
+                place = f"{fault.file or self._model.source}, line {fault.line}"
+                raise refusal(f"{place}: {fault.title}")
 
     def result(self, property: Property) -> Result:
         formula, name = property.formula, property.name
@@ -208,6 +213,14 @@ class _Inquiry:
                 ends = Threshold(">=", low), Threshold("<=", high)
                 tests = tuple(Query(query.measure, query.optima[0], end) for end in ends)
                 yield _can_reach(Connective("and", tests))
+
+    def _zero_tests(self, parts: Sequence[Formula]) -> dict[Formula, Formula]:
+        """In floats 1 - `F` cannot tell 0 from nearly 0, but the graph can."""
+        return {
+            part: replace(part, threshold=Threshold("<=", ZERO))
+            for part in parts
+            if isinstance(part, Query) and not part.threshold and self._is_complemented(part, False)
+        }
 
     def _fault_questions(self) -> list[Formula]:
         count = len(self._model.faults) if FAULT in self._model.variable else 0

@@ -36,6 +36,7 @@ def built(text, folder):
 
 
 def test_a_small_model_reads_as_it_did():
+    """After a change that is meant: `lisac compile tests/prism/ferry.lisa -o tests/prism`."""
     model = compiled((HERE / "ferry.lisa").read_text(encoding="utf-8"))
     emitted = emit(replace(model, source="ferry.lisa"))
     assert emitted.model == (HERE / "ferry.prism").read_text(encoding="utf-8")

@@ -90,10 +90,11 @@ def test_a_small_chance_of_always_keeps_its_digits(check, free):
         "least": Pmin=? [ G ~^[Done] ]
         "most": Pmax=? [ G ~^[Done] ]
         "for a while": Pmin=? [ G<=50 ~^[Done] ]
+        "never": Pmin=? [ G ~^[Done] and #[Misses] < 4 ]
         """
     tiny = {"value": 1e-12}
     assert answers(check(compiled(text))) == close_to(
-        {"least": tiny, "most": tiny, "for a while": tiny}
+        {"least": tiny, "most": tiny, "for a while": tiny, "never": {"value": 0}}
     )
 
 
@@ -176,7 +177,7 @@ def test_a_bad_index_is_reported_with_its_line(check):
           +#[Visits <#[Place]>]
           +#[Place].
         """
-    with pytest.raises(LisaError, match=r"\.lisa:6:\d+: .*Visits"):
+    with pytest.raises(LisaError, match=r"\.lisa, line 6: .*Visits"):
         check(compiled(text))
 
 
