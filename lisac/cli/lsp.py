@@ -1,9 +1,8 @@
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from lisac.diagnostics import refusal
+from lisac.extras import require
 
 
 def lsp(
@@ -12,9 +11,7 @@ def lsp(
     ] = True,
 ) -> None:
     """Serve an editor over standard input and output."""
-    if not find_spec("pygls"):
-        hint = 'install it with `pip install ".[lsp]"` in the lisac checkout'
-        raise refusal("the language server needs pygls, which is not installed", hint)
+    require("pygls", "lsp", "the language server")
     from lisac.editor.server import server
 
     server.start_io()
