@@ -10,7 +10,7 @@ from lisac.analysis.cluster import Cluster, connect
 from lisac.diagnostics import refusal
 from lisac.ir.formulas import Query
 from lisac.ir.intervals import LARGEST
-from lisac.ir.nodes import Constant
+from lisac.ir.nodes import AGENT, Choose, Constant
 from lisac.native.work import CORES
 from lisac.runtime.cycles import Narrator
 from lisac.runtime.interpreter import Interpreter
@@ -38,6 +38,8 @@ class Request:
     measures: str | Sequence[str] = ()
     cycles: int | None = None
     until: str | None = None
+    values: bool = True
+    """Keep each run's measures."""
     maximize: str | None = None
     minimize: str | None = None
     threads: int | None = None
@@ -93,6 +95,8 @@ def run_simulation(
         objective,
         asked.origin.program.gauges if asked.origin else (),
         request.cycles,
+        request.values,
+        bool(asked.origin and asked.origin.select == "first"),
     )
     runs, workers = request.runs or DEFAULT_RUNS, request.threads or CORES
     effort = Effort(runs, request.precision, request.confidence, workers, request.spread)
@@ -130,6 +134,8 @@ def _asking(
     property, *others = wanted.properties
     if others or not isinstance(property.formula, Query):
         raise refusal(f'"{name}" is not one number to choose plans by', "name one P or R query")
+    if not any(isinstance(s, Choose) and s.owner == AGENT for s in wanted.cycle):
+        return asked, None
     # Each model keeps as parameters only the constants that it reads.
     values = wanted.parameters | asked.model.parameters
     model = replace(asked.model, constants=tuple(Constant(*each) for each in values.items()))

@@ -17,6 +17,8 @@ from lisac.sampling.results import (
     SimulationReport,
 )
 
+_NEGLIGIBLE = 1e-9
+
 Runs = Annotated[int | None, typer.Option(help=f"How many runs.  [default: {DEFAULT_RUNS}]")]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same results.")]
 Precision = Annotated[
@@ -76,6 +78,7 @@ def simulate(
             measures=measure or (),
             cycles=cycles,
             until=until,
+            values=values is not None,
             maximize=maximize,
             minimize=minimize,
             threads=threads,
@@ -96,7 +99,7 @@ def interval_cells(value: float, low: float, high: float) -> list[str]:
     """With enough digits to show the interval's width, and its ends rounded outwards."""
     if math.isnan(value):
         return ["no value", ""]
-    if not 0 < high - low < math.inf:
+    if not abs(value) * _NEGLIGIBLE < high - low < math.inf:
         return [f"{value:.7g}", "" if low == high else f"[{low:.7g}, {high:.7g}]"]
     places = max(0, 1 - math.floor(math.log10(high - low)))
     scale = 10**places

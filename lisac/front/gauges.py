@@ -75,7 +75,7 @@ class Gauges:
         return self._reading(self._whole_arithmetic(node, scope))
 
     def _whole_arithmetic(self, node: Any, scope: Scope) -> Expr | Fraction:
-        pending = [node] if isinstance(node, syntax.Product | syntax.Function) else []
+        pending: list[object] = [node] if isinstance(node, syntax.Product | syntax.Function) else []
         for part in pending:
             if isinstance(part, syntax.Earned | syntax.Belief | syntax.Running | syntax.Doing):
                 hint = "apply it to counters and constants"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from lisac.ir.formulas import Holds, Property
 from lisac.ir.gauges import UNTIL, Earned, Gauge, Reading, inputs
 from lisac.ir.intervals import LARGEST
-from lisac.ir.nodes import Model
+from lisac.ir.nodes import AGENT, Choose, Draw, Model
 from lisac.passes.slicing import Slicer
 from lisac.sampling.experiment import Experiment, Objective, Setup
 from lisac.sampling.questions import Measured, Question, question_for
@@ -26,11 +26,32 @@ class Design:
     gauges: tuple[Gauge, ...] = ()
     cycles: int | None = None
     """When a measured run ends, at the latest."""
+    keeps_values: bool = True
+    selects_first: bool = False
+    """The model was lowered so."""
 
     @property
     def asked(self) -> list[Property]:
         carriers = {UNTIL, *(it.property for it in self._inputs() if isinstance(it, Reading))}
         return [property for property in self.model.properties if property.name not in carriers]
+
+    @property
+    def policy(self) -> str:
+        forecasts = {forecast.subject for forecast in self.model.forecasts}
+        points = [s for s in self.model.cycle if isinstance(s, Draw | Choose)]
+        parts = []
+        if self.objective:
+            property, optimum = self.objective
+            parts.append(f'plans are chosen to {optimum}imize "{property.name}"')
+        elif self.selects_first:
+            parts.append("the first applicable plan is chosen")
+        elif any(point.owner == AGENT for point in points):
+            parts.append("plans are chosen uniformly at random")
+        if {s.subject for s in points if isinstance(s, Choose) and s.owner != AGENT} - forecasts:
+            parts.append("free percepts are uniformly random in each cycle")
+        if forecasts:
+            parts.append("forecasts are computed on the model")
+        return "; ".join(parts) or "no choice is open"
 
     def experiments(self) -> Iterator[Experiment]:
         model, asked, slicer = self.model, self.asked, Slicer(self.model)
@@ -40,7 +61,7 @@ class Design:
             yield self._experiment(slicer, [watches[p] for p in group], tuple(questions))
         if self.gauges:
             read = tuple(self._inputs())
-            measured = tuple((0, Measured(gauge, read)) for gauge in self.gauges)
+            measured = tuple((0, Measured(it, read, self.keeps_values)) for it in self.gauges)
             yield self._experiment(slicer, [self._measuring()], measured)
 
     def _inputs(self) -> list[Earned | Reading]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 
-from lisac.ir.nodes import AGENT, Choose, Model
 from lisac.native.work import CORES, Work
 from lisac.sampling.design import Design
 from lisac.sampling.experiment import Experiment, Spread
@@ -38,12 +37,11 @@ class Effort:
 def simulate(design: Design, effort: Effort, work: Work) -> SimulationReport:
     sampler = _Sampler(effort, work)
     found = {e.name: e for each in design.experiments() for e in sampler.estimates(each)}
-    results = tuple(found[it.name] for it in (*design.asked, *design.gauges))
-    policy = "; ".join(_policy(design)) or "no choice is open"
+    names = [it.name for it in design.asked] + [it.name for it in design.gauges]
+    results = tuple(found[name] for name in names)
     notes = tuple(_notes(results, effort.precision))
-    if not results:
-        notes = ("the program has no PROPERTIES; add some, or give --property or --measure",)
-    return SimulationReport(results, policy, design.seed, effort.confidence, sampler.cycles, notes)
+    settings = design.policy, design.seed, effort.confidence
+    return SimulationReport(results, *settings, sampler.cycles, notes)
 
 
 class _Sampler:
@@ -54,6 +52,8 @@ class _Sampler:
     def estimates(self, experiment: Experiment) -> list[Estimate]:
         questions = [question for _, question in experiment.questions]
         risk = 1 - self._effort.confidence
+        if not self._effort.spread:  # Alone, since solving may want every core.
+            self._work.each(experiment.setup.prepared, [self._work])
         if self._effort.precision is not None:
             return self._to_precision(experiment, questions, self._effort.precision, risk)
         tallies = self._tally(experiment, range(self._effort.runs)).questions
@@ -134,22 +134,9 @@ def _runs_needed(question: Question, tally: Tally, precision: float, risk: float
     return factor * tally.runs
 
 
-def _policy(design: Design) -> Iterator[str]:
-    model: Model = design.model
-    forecasts = {forecast.subject for forecast in model.forecasts}
-    owners = {s.owner for s in model.cycle if isinstance(s, Choose) and s.subject not in forecasts}
-    if design.objective:
-        property, optimum = design.objective
-        yield f'plans are chosen to {optimum}imize "{property.name}"'
-    elif AGENT in owners:
-        yield "plans are chosen uniformly at random"
-    if owners - {AGENT}:
-        yield "free percepts are uniformly random in each cycle"
-    if forecasts:
-        yield "forecasts are computed on the model"
-
-
 def _notes(results: Sequence[Estimate], precision: float | None) -> Iterator[str]:
+    if not results:
+        yield "the program has no PROPERTIES; add some, or give --property or --measure"
     for result in results:
         if result.undecided:
             yield (

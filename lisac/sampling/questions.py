@@ -1,6 +1,7 @@
 """What is asked of the runs: from how they ended to a tally, and from that to an estimate."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
@@ -22,10 +23,11 @@ from lisac.sampling.tallies import Tally, exact_sum
 from lisac.sampling.watches import HIT, MISSED, OPEN, Ending
 from lisac.solve.results import Value
 
-_ROUNDING = 2.0**-52
+_ROUNDING = 1e-11
+"""Allowed for adding up a run's rewards in floating point, relative."""
 _LARGEST_VALUE = 1e150
 """Its square is still finite."""
-_OPERATIONS = {
+_OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "min": np.minimum, "max": np.maximum,
     "/": lambda top, bottom: top / np.where(bottom == 0, np.nan, bottom),
 }  # fmt: skip
@@ -60,7 +62,6 @@ class Earnings:
     name: str
     extent: tuple[float, float] | None = None
     """The least and the most that a run can earn, under a step bound."""
-    cycles: int = 0
 
     def tally(self, ending: Ending, runs: range) -> Tally:
         [earned], is_open, misses = ending.rewards, ending.status == OPEN, ending.status == MISSED
@@ -74,11 +75,11 @@ class Earnings:
         value = float((tally.total + tally.so_far) / runs)
         # A run that is cut off has earned all that it did so far, and may earn the most.
         if self.extent is None:
-            low = max(value - student(tally, risk), 0)
-            high = math.inf if undecided else value + student(tally, risk)
+            margin = student(tally, risk) + value * _ROUNDING
+            low, high = max(value - margin, 0), math.inf if undecided else value + margin
             return Estimate(self.name, value, low, high, runs, True, undecided)
         least, most = self.extent
-        margin = bernstein(tally, most - least, risk) + most * self.cycles * _ROUNDING
+        margin = bernstein(tally, most - least, risk) + value * _ROUNDING
         low, high = (least, most) if undecided else (value - margin, value + margin)
         value = min(max(value, least), most)
         return Estimate(self.name, value, max(low, least), min(high, most), runs, False, undecided)
@@ -91,6 +92,7 @@ class Tested:
     question: Question
     query: Query
     threshold: Fraction
+    """Rounded as the interval's ends are, so that rounding decides nothing."""
 
     def tally(self, ending: Ending, runs: range) -> Tally:
         return self.question.tally(ending, runs)
@@ -121,6 +123,7 @@ class Measured:
     gauge: Gauge
     inputs: tuple[Earned | Reading, ...]
     """The watch's rewards, and then its readings."""
+    keeps_values: bool
 
     def tally(self, ending: Ending, runs: range) -> Tally:
         columns = [*ending.rewards, *(reading.astype(np.float64) for reading in ending.readings)]
@@ -130,7 +133,7 @@ class Measured:
         has_value = ~is_open & (ending.status != MISSED) & (abs(found) < _LARGEST_VALUE)
         values = np.where(has_value, found, np.nan)
         tally = Tally.of(values[has_value], int(is_open.sum()), int((~has_value & ~is_open).sum()))
-        return replace(tally, values=((runs.start, values),))
+        return replace(tally, values=((runs.start, values),)) if self.keeps_values else tally
 
     def estimate(self, tally: Tally, risk: float) -> Estimate:
         margin = math.inf if tally.undecided else student(tally, risk)
@@ -151,9 +154,10 @@ def question_for(property: Property, model: Model) -> Question:
     elif isinstance(query.measure, RewardWithin):
         cycles = int(evaluate(query.measure.bound, model.parameters))
         least, most = _earned_in_a_cycle(model, query.measure.reward)
-        question = Earnings(name, (float(least * cycles), float(most * cycles)), cycles)
+        question = Earnings(name, (float(least * cycles), float(most * cycles)))
     if query.threshold:
-        return Tested(question, query, evaluate(query.threshold.value, model.parameters))
+        threshold = float(evaluate(query.threshold.value, model.parameters))
+        return Tested(question, query, Fraction(threshold))
     return question
 
 

@@ -1,13 +1,15 @@
 """Runs on the explored graph, for agents that look ahead: forecasts, and selection by property."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lisac.diagnostics import refusal
+from lisac.diagnostics import LisaError, refusal
 from lisac.ir.formulas import Optimum, Property, Query
 from lisac.ir.nodes import Model
+from lisac.native.explore import TooLargeError
 from lisac.native.graph import AGENT_CHOICE, Graph, degree
 from lisac.native.kernels import Bytes, Floats, Longs, kernel
 from lisac.native.space import StateSpace
@@ -62,7 +64,7 @@ class Walker:
         objective: tuple[Property, Optimum] | None,
         work: Work,
     ) -> None:
-        space = state_space(model, work, whole=True)
+        space = _explored(model, work)
         graph, (strategy, horizon) = space.graph, _strategy(space, objective, work)
         ceilings = np.empty_like(graph.weights)
         _accumulate(graph, len(graph.kind), ceilings)
@@ -85,6 +87,14 @@ class Walker:
             read = [column[walks.last].astype(np.int64) for column in readings]
             endings.append(Ending(walks.status, list(earned.T), read))
         return Endings(endings, cycles, np.zeros(0, np.int64))
+
+
+def _explored(model: Model, work: Work) -> StateSpace:
+    try:
+        return state_space(model, work, whole=True)
+    except TooLargeError as error:
+        hint = "forecasts, --maximize and --minimize need every state: try a smaller setting"
+        raise LisaError(replace(error.diagnostics[0], hint=hint)) from None
 
 
 def _strategy(

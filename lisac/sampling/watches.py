@@ -7,6 +7,7 @@ from lisac.diagnostics import refusal
 from lisac.ir.expressions import Expr, negate
 from lisac.ir.formulas import (
     Always,
+    Formula,
     Holds,
     Next,
     Property,
@@ -47,7 +48,8 @@ class Watch:
         """Properties that depend on all that this does, for slicing."""
         exprs = (self.goal, self.hold, *self.readings)
         sums = (Query(RewardWithin(reward, ZERO)) for reward in self.rewards)
-        return [Property("", formula, "") for formula in (*map(Holds, exprs), *sums)]
+        formulas: list[Formula] = [*map(Holds, exprs), *sums]
+        return [Property("", formula, "") for formula in formulas]
 
 
 class Ending(NamedTuple):
