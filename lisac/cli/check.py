@@ -63,7 +63,7 @@ def _print_report(report: CheckReport, reasons: tuple[str, ...]) -> None:
 
 def _cells(result: Result, exact: bool) -> list[str]:
     def shown(value: Value) -> str:
-        return str(value.exact) if exact and value.exact is not None else str(value)
+        return value.fraction if exact else str(value)
 
     if result.verdict is not None:
         verdict = str(result.verdict).lower()

@@ -72,28 +72,32 @@ def start(
     held: dict[str, list[Expr]] = {}
     taken: dict[str, list[Expr]] = {}
 
-    def any_in(claims: dict[str, list[Expr]], role: str, plan: Plan) -> Expr:
+    def claimed(claims: dict[str, list[Expr]], role: str, plan: Plan) -> dict[str, Expr]:
         for resource in plan.resources:
             claims[resource] = [code.let(f"{resource} {role}", any_of(claims.get(resource, ())))]
-        return any_of(claims[resource][0] for resource in plan.resources)
+        return {resource: claims[resource][0] for resource in plan.resources}
 
     def claim(claims: dict[str, list[Expr]], plan: Plan, when: Expr) -> None:
         for resource in plan.resources:
             claims.setdefault(resource, []).append(when)
 
     for level in by_priority(plans):
-        ousted = {plan.name: any_in(taken, "taken", plan) for plan in level}
+        ousted = {plan.name: any_of(claimed(taken, "taken", plan).values()) for plan in level}
         for plan in level:
             running = op("!=", progress[plan.name].index, 0)
             claim(held, plan, both(running, negate(ousted[plan.name])))
             code.signal("preempted", plan.name, both(running, ousted[plan.name]))
         for plan in level:
-            wanted, blocked = chosen.get(plan.name, 0), any_in(held, "held", plan)
+            is_held = claimed(held, "held", plan)
+            wanted, blocked = chosen.get(plan.name, 0), any_of(is_held.values())
             starts = code.let(f"{plan.name} starts", both(wanted, negate(blocked)))
             route = progress[plan.name].route
             first = route.checked(route.first, starts)
             claim(taken, plan, starts)
-            claim(held, plan, both(starts, op("!=", first, 0)))
+            for resource in plan.resources:
+                # Naming its own earlier claims only once keeps the expanded formula linear.
+                others = (negate(it) for other, it in is_held.items() if other != resource)
+                held[resource].append(both(wanted, op("!=", first, 0), *others))
             if plan.trigger:
                 code.signal("refused", plan.name, both(wanted, blocked))
             code.signal("started", plan.name, starts)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -36,6 +37,13 @@ class Value:
 
     def __str__(self) -> str:
         return f"{float(self):.7g}"
+
+    @property
+    def fraction(self) -> str:
+        """The exact value if it is known. `str` would refuse a long one."""
+        if self.exact is None:
+            return str(self)
+        return "/".join(f"{Decimal(n):f}" for n in self.exact.as_integer_ratio()).removesuffix("/1")
 
     def meets(self, relation: Relation, threshold: Fraction) -> bool | None:
         """None where the bounds lie on both sides of the threshold."""
@@ -98,4 +106,4 @@ class CheckReport:
 def _number(value: Value, exact: bool) -> float | str:
     if math.isinf(value.low):
         return "inf"
-    return str(value.exact) if exact else float(f"{float(value):.12g}")
+    return value.fraction if exact else float(f"{float(value):.12g}")

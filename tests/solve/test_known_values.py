@@ -170,3 +170,10 @@ def test_mod_as_a_call_can_follow_a_step_bound():
         "MOD (max(#[Place], 0), 2) = 0",
     ):
         assert value(WALK, f"Pmax=? [ F<=3 {atom} ]", size=4).value.high > 0.99
+
+
+def test_an_exact_value_of_thousands_of_digits_is_written_whole():
+    report = lisac.loads(RACE, {"win": "0.9", "lose": 0}).check(
+        "P=? [ G<=4400 ~^[Won] ]", exact=True
+    )
+    assert report.to_json()["results"][0]["value"] == "1/1" + "0" * 4400
