@@ -27,7 +27,7 @@ from lisac.runtime.interpreter import (
     State,
 )
 from lisac.runtime.log import LogWriter
-from lisac.runtime.policies import Candidate, Choice, Policy, Selection, Setting, UserSelection
+from lisac.runtime.policies import Candidate, Choice, Policy, Selection, Setting, as_policy
 from lisac.runtime.skills import Skills
 from lisac.runtime.witness import WITNESS_LENGTH, fault_error
 
@@ -67,7 +67,7 @@ class Agent:
         options: Mapping[str, object] | None = None,
     ) -> None:
         self.seed = Random().randrange(10**9) if seed is None else seed
-        self.policy = UserSelection(policy) if callable(policy) else policy or Policy()
+        self.policy = as_policy(policy)
         self.interpreter = interpreter = Interpreter(model)
         self._random = Random(self.seed)
         self._report, self._source = report or _warn, source
@@ -80,7 +80,8 @@ class Agent:
         self._live = self._bind(skills) if skills else None
         self.real = self._live.real if self._live else frozenset()
         hidden = frozenset(hidden_variables(interpreter, self.real))
-        self.policy.begin(Setting(interpreter, self.real, hidden, Random(f"policy {self.seed}")))
+        dice = Random(f"policy {self.seed}")
+        self.policy.begin(Setting(interpreter, self.real, hidden, dice, self._note))
         self._log = None
         if log is not None:
             facts = {"seed": self.seed, "choices": self.policy.description, **(options or {})}

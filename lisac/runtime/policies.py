@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from lisac.diagnostics import refusal
 from lisac.ir.nodes import Subject
-from lisac.runtime.cycles import Cycle, Narrator, View
+from lisac.runtime.cycles import Cycle, Incident, Narrator, View
 from lisac.runtime.interpreter import Faulted, Interpreter, State
 from lisac.runtime.trees import Failure, Tree, cycle_tree, first_leaf
 
@@ -55,6 +55,7 @@ class Setting:
     """The variables whose true values this run cannot know, given those skills."""
     random: Random
     """Seeded from the run's seed."""
+    report: Callable[[Incident], None]
 
 
 class Policy:
@@ -104,3 +105,7 @@ class UserSelection(Policy):
             title = f"the selection function returned {chosen!r} for {choice.subject.name}"
             raise refusal(title, "return one of the candidates that it is given")
         return chosen
+
+
+def as_policy(given: Policy | Selection | None) -> Policy:
+    return UserSelection(given) if callable(given) else given or Policy()

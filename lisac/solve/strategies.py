@@ -18,6 +18,7 @@ from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown
 from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.games import Game, Ranking
+from lisac.solve.reach import Mask
 from lisac.solve.values import Values
 
 TIMED_TOLERANCE = 1e-12
@@ -100,6 +101,11 @@ class Optimiser:
     def starts_afresh(self) -> bool:
         """Whether, once a step bound has passed, it is best to play as if all of it remained."""
         return isinstance(self._measure, RewardWithin) or not self.seeks
+
+    @property
+    def decided(self) -> Mask:
+        """The states that settle the measure, whatever follows."""
+        return (self.game.goal | ~self.game.hold) & (not isinstance(self._measure, Next))
 
     @cached_property
     def game(self) -> Game:

@@ -1,0 +1,1 @@
+"""An agent that consults its own model while it runs: forecasts, and plans chosen by a property."""
