@@ -10,7 +10,12 @@ from lisac.front.syntax import Constant, Entry, Section, Tree
 
 _MONITOR = re.compile(r"monitor +the +following +booleans?\b *[:.]?", re.I)
 _LINE = re.compile(r"^ *+(?=\S)", re.M)
-_TEAM = re.compile(rf"^ *(?:AGENT +\w[^\n{{]*(?<![. ])|{'|'.join(TEAM_HEADINGS)}):? *$", re.M)
+# `Agent ready` can be one agent's sentence, so in small letters it takes more to make a team.
+_TEAM = re.compile(
+    rf"^ *+(?:AGENT +\w[^\n{{]*(?<![. ])|{'|'.join(TEAM_HEADINGS)}):? *$"
+    r'|(?i:\A\s*+agent +\w|^ *+agent .*\bfrom +"|^ *+channels:? *\n\s*+.* (?:to|and) )',
+    re.M,
+)
 
 
 def parse(source: Source, section: str = "", observer: Observer | None = None) -> Tree:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
@@ -113,7 +114,7 @@ class Plans:
 
     def generate(self, node: syntax.Plan, scope: Scope) -> Plan:
         """A plan that nobody wrote, numbered after the agent's others."""
-        return self._plan(self._number(node, scope), node, scope)
+        return replace(self._plan(self._number(node, scope), node, scope), generated=True)
 
     def _plan(self, number: int, node: syntax.Plan, scope: Scope) -> Plan:
         for span, _ in (*_headers(node, syntax.Title)[1:], *_headers(node, syntax.Priority)[1:]):

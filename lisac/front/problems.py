@@ -34,6 +34,8 @@ class Problems:
     def __init__(self) -> None:
         self.found: dict[Span | str, Diagnostic] = {}
         self._lost: set[str] = set()
+        self.file_is_lost = False
+        """A member's file could not be read, so any name may have been in it."""
         self._spent: Counter[Budget] = Counter()
         self._muted = False
 
@@ -54,7 +56,8 @@ class Problems:
     def excuses(self, name: str, span: Span) -> bool:
         """Whether an unknown name is no news: its declaration may be in text that had an error."""
         spelt = {word for word in words(name) if not word.isdigit()}
-        return self._muted or span in self.found or bool(self._lost and spelt <= self._lost)
+        is_lost = self.file_is_lost or bool(self._lost and spelt <= self._lost)
+        return self._muted or span in self.found or is_lost
 
     def lose(self, span: Span) -> None:
         """Whatever this text declares is missing."""

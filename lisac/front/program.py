@@ -220,6 +220,8 @@ class Plan:
     span: Span
     """From `If` or `Whenever` to `then`."""
     agent: str = ""
+    generated: bool = False
+    """A protocol made it, so its span is the subscription's."""
 
     @property
     def name(self) -> str:
@@ -282,6 +284,10 @@ class Program:
     """Of every constant, folded or not."""
     team: "Teamwork | None" = None
     gauges: tuple[Gauge, ...] = ()
+
+
+def act_name(plan: Plan, step: Step) -> str:
+    return f"{plan.name} step {step.number}"
 
 
 def steps(block: Block) -> Iterator[Step]:

@@ -1,6 +1,6 @@
 """Properties and forecasts: PCTL over the program's conditions."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 
 from lisac.diagnostics import Span
@@ -39,8 +39,9 @@ class Properties:
         places: dict[str, Span] = {}
         for node, scope in nodes:
             text = _text(node.formula)
-            name = member_name(node.name.text if node.name and node.name.text else text, scope)
-            name = f"{scope.agent}: {name}" if scope.agent else name
+            implied = self._expressions.symbols.member_indices.get(scope.agent, {})
+            written = node.name.text if node.name and node.name.text else text
+            name = member_name(written, scope, implied)
             if name in places and node.name:
                 self._expressions.symbols.declared_twice(f'"{name}"', places[name], node.name.span)
             places[name] = node.name.span if node.name else node.span
@@ -155,9 +156,11 @@ def _text(node: syntax.Condition) -> str:
     return tidy(plain(node.span.text))
 
 
-def member_name(name: str, scope: Scope) -> str:
+def member_name(name: str, scope: Scope, implied: Container[str] = ()) -> str:
     """`door <d>` becomes `door 2`. Indices that the name leaves out follow it: `open (d=2)`."""
-    missing = [f"{index}={at}" for index, at in scope.indices.items() if f"<{index}>" not in name]
+    unnamed = (index for index in scope.indices if f"<{index}>" not in name)
+    missing = [f"{index}={scope.indices[index]}" for index in unnamed if index not in implied]
+    name = f"{scope.agent}: {name}" if scope.agent else name
     for index, value in scope.indices.items():
         name = name.replace(f"<{index}>", str(value))
     return f"{name} ({', '.join(missing)})" if missing else name

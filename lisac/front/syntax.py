@@ -542,3 +542,4 @@ class Tree(NamedTuple):
     """The text that could not be read, and is in no section."""
     is_team: bool = False
     """A team's sections include those of its members' files."""
+    lacks_file: bool = False

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from lisac.api import load
 from lisac.diagnostics import LisaError
 from lisac.front import limits
 from lisac.ir import storage
@@ -25,7 +26,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("spec", sorted(ROOT.glob("specs/*.lisa")), ids=lambda spec: spec.stem)
 def test_a_model_survives_the_round_trip(spec, path):
-    model = compiled(spec.read_text())
+    model = load(spec).model
     path.write_text(dump_model(model))
     assert load_model(path) == model
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from lisac.diagnostics import Diagnostic, Span
 from lisac.front.program import (
@@ -21,8 +22,11 @@ from lisac.front.program import (
     Write,
     steps,
 )
-from lisac.ir.expressions import Expr, Op, Ref
+from lisac.ir.expressions import Expr, Op, Ref, references
 from lisac.ir.quantities import evaluate
+
+if TYPE_CHECKING:
+    from lisac.front.teams.program import Teamwork
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,13 @@ class Facts:
                 elif isinstance(step.effect, Do):
                     self.callers.setdefault(step.effect.action, {}).setdefault(plan.number, step)
 
+        self.told: set[str] = set()
+        """What a team's messages and attitudes can make true or change."""
+        self.spoken: set[str] = set()
+        """What decides its messages."""
+        if program.team:
+            self._record_team(program.team)
+
         self.givers: dict[str, set[str]] = {}
         """The actions that can end with each feedback."""
         self.runners: dict[str, set[int]] = {}
@@ -115,6 +126,18 @@ class Facts:
             for feedback in feedbacks:
                 self.givers.setdefault(feedback, set()).add(action)
                 self.runners.setdefault(feedback, set()).update(self.callers.get(action, ()))
+
+    def _record_team(self, team: "Teamwork") -> None:
+        from lisac.front.teams.program import options
+
+        for option in options(self.program, team):
+            self.spoken.update(references(option.when))
+            for name, value, _ in option.changes:
+                is_belief = name in self.beliefs
+                (self.falling if is_belief and value == 0 else self.told).add(name)
+        self.falling |= self.told - self.beliefs.keys()
+        self.written |= self.told | self.falling
+        self.ruled |= self.told
 
     def _record(self, write: Write, writer: Plan | Rule, span: Span) -> None:
         self.written.update(write.members)

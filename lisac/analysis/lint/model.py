@@ -11,6 +11,7 @@ from lisac.analysis.explain.paths import Likeliest, Teller, path_from
 from lisac.analysis.explain.results import Run
 from lisac.analysis.lint import model_events as events
 from lisac.analysis.lint import model_plans as plans
+from lisac.analysis.lint import model_teams as teams
 from lisac.analysis.lint import model_values as values
 from lisac.analysis.lint.facts import Facts, Trap
 from lisac.analysis.lint.model_properties import vacuous_properties
@@ -40,6 +41,9 @@ _CHECKS = (  # Causes come before what they cause.
     values.contested_notes,
     values.overcounting,
     values.oscillating_forecasts,
+    teams.failed_preconditions,
+    teams.full_channels,
+    teams.open_commitments,
     plans.never_reached,
     vacuous_properties,
 )

@@ -1,9 +1,10 @@
 """Plans and steps that never run, or that run into one another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from lisac.analysis.lint.facts import tests_in, warning
+from lisac.analysis.lint.facts import Trap, tests_in, warning
+from lisac.analysis.lint.source_events import never_removed
 from lisac.analysis.lint.source_feedback import stale
 from lisac.analysis.lint.watch import Explored, Suspicion, Watch, running, where
 from lisac.diagnostics import Span
@@ -66,7 +67,7 @@ def never_reached(watch: Watch) -> Iterator[Suspicion]:
     ruled_out -= facts.givers.keys()
     families: dict[Span, list[Plan]] = {}
     places: dict[Span, list[Expr]] = {}
-    for plan in facts.program.plans:
+    for plan in (plan for plan in facts.program.plans if not plan.generated):
         families.setdefault(plan.span, []).append(plan)
         for step in steps(plan.body):
             places.setdefault(step.span, []).append(under_way(plan, step))
@@ -78,7 +79,7 @@ def never_reached(watch: Watch) -> Iterator[Suspicion]:
         tested = names_in(condition for plan in plans for condition, _ in tests_in(plan.body))
         # A constant can switch a plan off, and only a real skill gives a feedback of chance 0.
         if first.number and any(p.context != 0 for p in plans) and ruled_out.isdisjoint(starts):
-            yield _unused_plan(watch, plans, _causes(first, starts))
+            yield from _unused_plan(watch, plans, _causes(first, starts))
         if ruled_out.isdisjoint(tested):
             started = watch.flag(_started(watch, plans)) if first.number else watch.state(1)
             for step, before in _gated_steps(first.body, None, is_gated=False):
@@ -95,16 +96,31 @@ def _causes(plan: Plan, names: Iterable[str]) -> frozenset[tuple[str, str]]:
     return frozenset(causes | {("idle-for-ever", plan.name), ("dropped-event", plan.name)})
 
 
-def _unused_plan(watch: Watch, plans: list[Plan], causes: frozenset[tuple[str, str]]) -> Suspicion:
+def _unused_plan(
+    watch: Watch, plans: list[Plan], causes: frozenset[tuple[str, str]]
+) -> Iterator[Suspicion]:
     first, started = plans[0], watch.flag(_started(watch, plans))
     events = (watch.signal("raised", plan.trigger.name) for plan in plans if plan.trigger)
     raised = watch.flag(any_of(events))
-    why = "its condition never holds while its resources are free"
-    if first.trigger:
-        why = f"{first.trigger.name} is never raised while it is the plan to start"
-    hint = "check what it waits for, or remove it"
-    trap = warning("never-reached", f"this plan never runs: {why}", first.span, hint, first.name)
-    return Suspicion(trap, lambda seen: None if seen[started].any() else seen[raised], True, causes)
+
+    def never(why: str, hint: str) -> Trap:
+        title = f"this plan never runs: {why}"
+        return warning("never-reached", title, first.span, f"{hint}, or remove it", first.name)
+
+    def unless(happens: Expr) -> Callable[[Explored], Mask | None]:
+        return lambda seen: None if seen[happens].any() else seen[raised]
+
+    trap = never("its condition never holds while its resources are free", "weaken its condition")
+    if trigger := first.trigger:
+        unraised = never(f"nothing ever raises {trigger.name}", "check what should add the belief")
+        if not trigger.added:
+            unraised = never_removed(watch.facts, first)
+            causes -= {(unraised.code, unraised.about)}
+        yield Suspicion(unraised, unless(raised), True, causes)
+        why = f"whenever {trigger.name} comes, its context is false or another plan is preferred"
+        trap = never(why, "weaken its context, raise its priority")
+        causes |= {(unraised.code, unraised.about)}
+    yield Suspicion(trap, unless(started), True, causes)
 
 
 def _unused_step(
@@ -113,7 +129,7 @@ def _unused_step(
     def states(seen: Explored) -> Mask | None:
         return seen[last] if seen[last].any() and not seen[here].any() else None
 
-    title = "this step is never reached, though its plan comes close"
+    title = "this step is never reached, though its plan runs"
     hint = "check the condition, loop or stop before it, or remove it"
     trap = warning("never-reached", title, step.span, hint, f"step at {step.span.start}")
     return Suspicion(trap, states, True, causes)

@@ -27,6 +27,7 @@ def source_traps(facts: Facts) -> list[Trap]:
     checks = (
         _unused,
         _never_set,
+        _never_heard,
         events.goals_never_removed,
         events.missed_events,
         events.events_never_raised,
@@ -68,7 +69,7 @@ def _unused(facts: Facts) -> Iterator[Trap]:
     used = {*facts.read, *(percept.belief for percept in program.percepts if percept.rewards)}
     used |= {name for name, belief in facts.beliefs.items() if belief.kind == "feedback"}
     used |= {m.name for m in program.mentions if m.role == "writes" and m.name not in facts.beliefs}
-    used |= {plan.name for plan in program.plans}
+    used |= {plan.name for plan in program.plans} | facts.told | facts.spoken
     # A note that only steps write is not declared anywhere: it is a remark in the trace.
     used |= {name for name in facts.notes if not facts.may_start_true(name)}
     places: dict[Span, list[str]] = {}
@@ -82,12 +83,25 @@ def _unused(facts: Facts) -> Iterator[Trap]:
             yield warning("unused", title, span, "use it or remove it")
 
 
+def _never_heard(facts: Facts) -> Iterator[Trap]:
+    awaited = [b for b in facts.program.beliefs if b.kind == "heard" and not b.hidden]
+    switched_off = {p.trigger.belief for p in facts.program.plans if p.trigger and p.context == 0}
+    excused = facts.told | switched_off
+    possible = {belief.span for belief in awaited if belief.name in excused}
+    for belief in awaited:
+        if belief.span not in possible:
+            title = "no step or protocol sends a message like this, so it never comes"
+            hint = "compare the sentence with the sender's; to answer unasked, it subscribes to MCP"
+            yield warning("never-set", title, belief.span, hint, belief.name)
+
+
 def _never_set(facts: Facts) -> Iterator[Trap]:
     places: dict[Span, list[str]] = {}
     for span, name, role in facts.program.mentions:
         if role == "reads":
             places.setdefault(span, []).append(name)
     never = {name for name in facts.notes if not facts.may_start_true(name)} - set(facts.adders)
+    never -= facts.told
     for span, names in places.items():
         if never.issuperset(names):
             never.difference_update(names)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
 from lisac.analysis.lint.facts import Facts, Trap, required, warning
-from lisac.front.program import PerceptCase, Plan, Rule, Stop, Write, steps
+from lisac.front.program import PerceptCase, Plan, Rule, Stop, Write, plan_name, steps
 from lisac.ir.expressions import Expr, Ref, any_of, references, substitute
 from lisac.ir.quantities import ONE
 
@@ -117,12 +117,16 @@ def events_never_raised(facts: Facts) -> Iterator[Trap]:
             continue
         belief = plan.trigger.belief
         if belief not in possible or facts.stays_true(belief):
-            title = f"this plan never runs: it waits for {belief} to go from true to false"
-            title += ", and being false from the start is no event" * (
-                not facts.starts_true(belief)
-            )
-            hint = f"to run while it is false, write `Whenever ~{belief} then`"
-            yield warning("no-event", title, plan.span, hint, belief)
+            yield never_removed(facts, plan)
+
+
+def never_removed(facts: Facts, plan: Plan) -> Trap:
+    assert plan.trigger
+    belief = plan.trigger.belief
+    title = f"this plan never runs: it waits for {belief} to go from true to false"
+    title += ", and being false from the start is no event" * (not facts.starts_true(belief))
+    hint = f"to run while it is false, write `Whenever ~{belief} then`"
+    return warning("no-event", title, plan.span, hint, belief)
 
 
 def _possible_beliefs(facts: Facts) -> set[str]:
@@ -174,13 +178,15 @@ def overlapping_fallback(plan: Plan, narrower: Plan) -> Trap:
 
 def shared_actions(facts: Facts) -> Iterator[Trap]:
     plans = facts.program.plans
-    stopped = {s.effect.plan for p in plans for s in steps(p.body) if isinstance(s.effect, Stop)}
-    free = {plan.number: plan for plan in plans if _starts_freely(facts, plan)}
+    effects = ((plan.agent, step.effect) for plan in plans for step in steps(plan.body))
+    stopped = {plan_name(e.plan, agent) for agent, e in effects if isinstance(e, Stop)}
+    free = {plan.name: plan for plan in plans if _starts_freely(facts, plan)}
     for action, callers in facts.callers.items():
-        rivals = [free[number] for number in callers if number in free]
+        agent = facts.program.team.owner(action) if facts.program.team else ""
+        rivals = [free[name] for n in callers if (name := plan_name(n, agent)) in free]
         for first, second in pairwise(rivals if facts.longest(action) > 1 else ()):
             apart = first.trigger == second.trigger or set(first.resources) & set(second.resources)
-            if not apart and not {first.number, second.number} <= stopped:
+            if not apart and not {first.name, second.name} <= stopped:
                 title = (
                     f"{first.name} can be at {action} at the same time: "
                     "they then share one execution, which ends early for the later one"

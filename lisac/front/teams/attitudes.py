@@ -179,6 +179,17 @@ class Attitudes(Feature):
 
     # ---- Messages
 
+    def react(self, said: Said) -> None:
+        if said.topic.kind != "counter":
+            return
+        span, parties = self.team.messages[said], (said.sender, said.receiver)
+        first, second = (self.minds.share(member, said.topic, span) for member in parties)
+        if not (first and second):
+            self.team.symbols.unknown(self.team.symbols.counters, said.topic.sentence, span)
+        elif first.modes != second.modes:
+            title = f"{first.name} and {second.name} differ in their modes"
+            self.problems.report(title, span, "declare them alike, or rename one")
+
     def sent(self, said: Said) -> Iterator[Change]:
         view = self.minds.views.get((said.sender, said.receiver, said.topic))
         is_lossy = self.team[Channels].is_lossy(said.sender, said.receiver)

@@ -59,6 +59,8 @@ class Hearing(Feature):
         performative = lattice.named(node.matter.performative)
         value = stated(node.matter, lattice.is_a(performative, "disconfirm"))
         topic = team.topic_of(content, scope) if content else None
+        if scope.dead:
+            return 0
         text = performative
         if topic:
             text += " " + lattice.message(sender, receiver, performative, topic, value).content

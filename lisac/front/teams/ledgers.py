@@ -111,10 +111,8 @@ class Ledgers(Feature):
         ack = Owed(said.receiver, said.receiver, said.sender, "ack", said.topic)
         if self._entries(said, said.receiver).get(ack) and said.performative != "ack":
             lattice = team[Performatives]
-            answer = Said(said.receiver, said.sender, "ack", said.topic)
-            if lattice.states(said):
-                answer = lattice.message(said.sender, said.receiver, "ack", said.topic, said.value)
-                answer = answer._replace(sender=said.receiver, receiver=said.sender)
+            value = said.value if lattice.states(said) else None
+            answer = lattice.message(said.receiver, said.sender, "ack", said.topic, value)
             option = team.say(both(said.arrives, self.holds(ack)), answer, span)
             team.last_words.setdefault((said.receiver, said.sender), []).append(option)
 

@@ -64,6 +64,7 @@ class Members:
                 raise self._problems.report(f"this family declares {name} twice", span, hint)
             scopes[name] = scope._replace(agent=name)
             self.spans.setdefault(name, span)
+            self._symbols.member_indices.setdefault(name, scope.indices)
             if len(self.spans) > limits.TEAM_MEMBERS:
                 title = f"this team has more members than the limit of {limits.TEAM_MEMBERS}"
                 self._problems.report(title, span, "use a smaller range")

@@ -52,6 +52,7 @@ class _Files:
         self._errors, self._skipped = list(tree.errors), list(tree.skipped)
         self._trees: dict[Path, Tree] = {}
         self._sections: list[Section] = []
+        self._lacks_file = False
         self._defaults: list[Section] = []
         self._taken: set[tuple[Span, Member | None]] = set()
 
@@ -69,7 +70,8 @@ class _Files:
             entries_left = tuple(entry for entry in kept if entry.name.text not in defined)
             self._sections.append(section._replace(entries=entries_left))
         sections, errors, skipped = self._sections, self._errors, self._skipped
-        return Tree(self._tree.source, tuple(sections), tuple(errors), tuple(skipped), True)
+        parts = tuple(sections), tuple(errors), tuple(skipped)
+        return Tree(self._tree.source, *parts, is_team=True, lacks_file=self._lacks_file)
 
     def _include(self, file: Text, member: Member, chain: tuple[Path, ...]) -> None:
         path = chain[-1].parent / file.span.text[1:-1]
@@ -78,6 +80,7 @@ class _Files:
         except LisaError as error:
             [first, *_] = error.diagnostics
             self._errors.append(Diagnostic(first.title, first.span or file.span, first.hint))
+            self._lacks_file = True
             return
         for section in tree.sections:
             shared = section.world or section.kind in COMMON - {"properties"}

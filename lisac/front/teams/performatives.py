@@ -127,7 +127,7 @@ class Performatives(Feature):
         words = ""
         if value is not None and topic.kind == "counter":
             symbol = self.team.own(sender, topic)
-            shown = symbol.modes[value] if symbol and symbol.modes else value
+            shown = dict(enumerate(symbol.modes if symbol else ())).get(value, value)
             words = f"{topic.name} = {shown}"
         elif value is not None and value == self.is_a(performative, "disconfirm"):
             words = f"{topic.name} is false"

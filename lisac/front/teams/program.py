@@ -84,8 +84,10 @@ class Teamwork(NamedTuple):
         return found[1] if found and found[1] in self.members else ""
 
 
-def turns(program: Program, team: Teamwork) -> Iterator[Turn]:
-    """All of them, those of the plans' steps included."""
-    yield from (*team.hearing, *team.preparing, *team.speaking)
-    for plan in program.plans:
-        yield from (step.effect.turn for step in steps(plan.body) if isinstance(step.effect, Act))
+def options(program: Program, team: Teamwork) -> Iterator[Option]:
+    """Those of every turn, the plans' acts included, and one for what each message changes."""
+    effects = (step.effect for plan in program.plans for step in steps(plan.body))
+    acts = (effect.turn for effect in effects if isinstance(effect, Act))
+    for turn in (*team.hearing, *team.preparing, *acts, *team.speaking):
+        yield from turn.options
+    yield from (Option(1, changes) for changes in team.on_sending.values())

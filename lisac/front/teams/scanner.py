@@ -12,7 +12,7 @@ from lisac.front.teams.dialect import TEAM
 from lisac.ir.sentences import tidy
 
 _MEMBER = re.compile(
-    rf"AGENT(?= +{LETTER}[^\n{{]*(?<![. ]) *$)"
+    rf"AGENT(?= +{LETTER}[^\n{{]*$)"
     rf"|(?i:agent(?= +{LETTER}+(?: +\d+| *<[^\n>]*>)?:? *$| .*\bfrom +\".*\" *$| .*\bfor +each\b))",
     re.M,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lisac.front.program import Act, Plan, Program, Step, steps
+from lisac.front.program import Act, Program, act_name, steps
 from lisac.front.teams.program import Teamwork
 from lisac.ir.expressions import Ref
 from lisac.ir.nodes import Model, Stage, Subject
@@ -14,10 +14,6 @@ from lisac.lower.selection import Select
 from lisac.lower.subjects import subject
 from lisac.lower.teams.channels import Queue
 from lisac.lower.teams.turns import Turns
-
-
-def act_name(plan: Plan, step: Step) -> str:
-    return f"{plan.name} step {step.number}"
 
 
 class TeamCycle(Cycle):
