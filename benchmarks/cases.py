@@ -26,7 +26,10 @@ TUNED_ON = {
     ),
     "orchard": ("misses=0 tank=5", "misses=1 tank=7", "misses=2 tank=1"),
 }
-KEPT_ASIDE = {}
+KEPT_ASIDE = {
+    "convoy": ("stages=4 tank=7", "stages=38 tank=62", "stages=120 tank=200"),
+    "greenhouse": ("tank=2 growth=3", "tank=30 growth=30", "tank=90 growth=90"),
+}
 
 
 def program(name):
