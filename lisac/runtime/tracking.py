@@ -6,10 +6,11 @@ a distribution of its own. Ten timers then cost the sum of their ranges, not the
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from lisac.ir.expressions import references
-from lisac.ir.nodes import FLIPS, Assign, Choose, Draw, Let, Statement, expressions
+from lisac.ir.nodes import FLIPS, Assign, Choose, Draw, Let, Model, Statement, expressions
 from lisac.runtime.interpreter import Block, Faulted, Situation, State
 from lisac.runtime.policies import Setting
 
@@ -30,8 +31,11 @@ class Tracker:
     def __init__(self, setting: Setting, wanted: Collection[str]) -> None:
         """Only the groups that hold a `wanted` variable are followed."""
         interpreter, model = setting.interpreter, setting.interpreter.model
-        reads = [_Reads(model.init, setting), _Reads(model.cycle, setting)]
-        groups = _joined(link for each in reads for link in each.links())
+        reads = [_Reads(model.init, model), _Reads(model.cycle, model)]
+        # What is still simulated can keep a case that it read off the simulated world.
+        while tainted := reads[1].readers(setting.hidden) - setting.hidden:
+            setting = replace(setting, hidden=setting.hidden | tainted)
+        groups = _joined(link for each in reads for link in each.links(setting.hidden))
         groups = [group for group in groups if not (group & setting.hidden).isdisjoint(wanted)]
         self._steps = [
             [_Step(setting, block, each, group) for group in groups]
@@ -49,10 +53,10 @@ class Tracker:
 
 
 class _Reads:
-    """What each draw, choice and hidden assignment reads: variables, draws and choices."""
+    """What each draw, choice and assignment reads: variables, draws and choices."""
 
-    def __init__(self, statements: Sequence[Statement], setting: Setting) -> None:
-        self._setting = setting
+    def __init__(self, statements: Sequence[Statement], model: Model) -> None:
+        self._model = model
         self.names: dict[str, set[str]] = {}
         self._subjects: dict[str, str] = {}
         lets: dict[str, set[str]] = {}
@@ -61,17 +65,21 @@ class _Reads:
             read = set().union(*(lets.get(name, {name}) for name in mentioned))
             if isinstance(statement, Let):
                 lets[statement.name] = read
-            elif isinstance(statement, Assign) and statement.variable in setting.hidden:
+            elif isinstance(statement, Assign):
                 self.names[statement.variable] = read
             elif isinstance(statement, Draw | Choose):
                 self.names[statement.name] = read
                 self._subjects[statement.name] = statement.subject
 
-    def links(self) -> Iterator[set[str]]:
+    def readers(self, variables: frozenset[str]) -> set[str]:
+        return {name for name, read in self.names.items() if read & variables} - set(self._subjects)
+
+    def links(self, hidden: frozenset[str]) -> Iterator[set[str]]:
         """Others see only what is observed of a draw: that links nothing."""
-        hidden, model = self._setting.hidden, self._setting.interpreter.model
+        model = self._model
         unseen = {name for name, of in self._subjects.items() if model.subject[of].hidden}
-        for name, read in self.names.items():
+        for name in (*self._subjects, *sorted(hidden & self.names.keys())):
+            read = self.names[name]
             own = model.variable[name].subject if name in hidden else None
             drawn = (each for each in read if own and self._subjects.get(each) == own)
             yield {name, *(read & hidden), *(read & unseen), *drawn}

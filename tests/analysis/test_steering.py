@@ -245,6 +245,32 @@ def test_a_hidden_timer_goes_by_its_distribution(calm):
     assert decision.values["plan 1"] == pytest.approx(quiet(calm + 1) / quiet(calm))
 
 
+def test_a_simulated_action_does_not_give_the_world_away():
+    text = """
+    WORLD
+    INITIAL BELIEFS
+    Mine. {0.5}
+    AGENT
+    PERCEPTION PROCESS
+    Order.
+    INITIAL ACTIONS
+    [Probe.]
+    ACTIONS
+    Probe.
+      when ^[Mine] {Found [1,4,0]}
+      otherwise {Clear [1,4,0]}
+    FORECASTS
+    Hopeful. {Pmax>0.4 [ F ^[Clear] ]}
+    """
+    program, incidents = lisac.loads(text), []
+    for seed in range(4):
+        skills = lisac.Skills(inline=True)
+        skills.percept("Order")(lambda: False)
+        with program.agent(skills=skills, seed=seed, report=incidents.append) as agent:
+            assert all("Hopeful" in cycle.beliefs for cycle in agent.cycles(4))
+    assert incidents == []
+
+
 ICE = """
 PERCEPTION PROCESS
 Ice. {[false],[1,1,0],[0,1,0]}
