@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from lisac.analysis.compiled import Limits
 from lisac.diagnostics import Diagnostic, Source, refusal
 from lisac.files import write_files
 from lisac.ir.nodes import AGENT, Choose, Model
@@ -193,7 +195,7 @@ class Compilation:
             from lisac.solve.prism import check_with_prism
 
             report = check_with_prism(asked.model, Path(prism) if prism else None, exact)
-        elif engine == "storm" or (exact and not asked.model.forecasts):
+        elif engine == "storm" or (exact and find_spec("stormpy") and not asked.model.forecasts):
             from lisac.solve.storm import check_with_storm
 
             report = check_with_storm(asked.model, exact)
@@ -269,10 +271,10 @@ class Compilation:
         """`check` at each combination of the values: lists, or ranges such as "0.1:0.1:0.5"."""
         from lisac.analysis.ranges import grid
         from lisac.analysis.sweep.pipeline import sweep
-        from lisac.analysis.sweep.solving import Limits
 
-        asked, limits = self.asking(properties), Limits(max_states, max_memory)
-        found = sweep(asked, grid(constants), limits, scheduler, progress)
+        asked = self.asking(properties)
+        limits = Limits(max_states=max_states, max_memory=max_memory, progress=progress)
+        found = sweep(asked, grid(constants), limits, scheduler)
         return replace(found, notes=tuple(_caveats(asked.model)))
 
     def simulate(
@@ -320,8 +322,11 @@ class Compilation:
 
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise refusal(f"cannot write a report to {path}", "end the file's name in .html")
-        found = review(self, cycles, max_states, max_memory, progress)
-        write_files({Path(path): page(found, full)})
+        if not (origin := self.origin):
+            raise refusal("a compiled agent has no source to report on", "give its .lisa source")
+        limits = Limits(max_states=max_states, max_memory=max_memory, progress=progress)
+        found = review(self, origin.program, cycles, limits)
+        write_files({Path(path): page(found, origin.constants, origin.select, full)})
         return [*(gap for section in found.sections for gap in section.gaps), *found.gaps]
 
     def graph(self, *, reads: bool = False) -> "Drawing":

@@ -1,6 +1,7 @@
 """The default engine: slice, explore with machine code, solve, and settle near ties exactly."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -14,7 +15,6 @@ from lisac.passes.slicing import Slicer
 from lisac.solve.checker import Checker
 from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.results import CheckReport, Result
-from lisac.solve.settling import settled_results
 from lisac.solve.spaces import sharing_groups, state_space
 
 _SMALL = 100_000
@@ -53,19 +53,18 @@ def answers(
 ) -> Sequence[Result]:
     """The results of the properties of the space's model, which `slicer` made."""
     properties = space.model.properties
-    if exact or slicer.model.forecasts:  # Storm would leave the forecasts free.
-        return settled_results(space, work, exact)
     checker = checker or Checker(space, work, (property.formula for property in properties))
 
-    def attempt(property: Property) -> Result | None:
-        try:
-            return checker.result(property)
-        except UnsolvedError:
-            return None
+    def in_floats(property: Property) -> Result | None:
+        with suppress(UnsolvedError):
+            return None if exact else checker.result(property)
+        return None
 
-    results = work.each(attempt, properties, CORES if space.graph.nodes < _ONE_AT_A_TIME else 1)
+    results = work.each(in_floats, properties, CORES if space.graph.nodes < _ONE_AT_A_TIME else 1)
     return [
-        result if result and result.verdict != "undecided" else _exactly(slicer, it, result, work)
+        result
+        if result and result.verdict != "undecided"
+        else _exactly(space, slicer, it, result, work, exact)
         for it, result in zip(properties, results, strict=True)
     ]
 
@@ -77,15 +76,30 @@ def _if_small(model: Model, work: Work) -> StateSpace | None:
         return None
 
 
-def _exactly(slicer: Slicer, property: Property, so_far: Result | None, work: Work) -> Result:
-    if find_spec("stormpy"):
+def _exactly(
+    space: StateSpace,
+    slicer: Slicer,
+    property: Property,
+    in_floats: Result | None,
+    work: Work,
+    exact: bool,
+) -> Result:
+    """A test may stay undecided, but a number must be found, by Storm if by nothing else."""
+    from lisac.solve.settling import SettlingChecker
+
+    checker = SettlingChecker(space, work, [property.formula])
+    for attempt in (checker.result, checker.exact_result)[exact:]:
+        with suppress(UnsolvedError):
+            return attempt(property)
+    if not isinstance(property.formula, Query) or property.formula.threshold:
+        return in_floats or Result(property.name, verdict="undecided")
+    if find_spec("stormpy") and not slicer.model.forecasts:  # Storm would leave those free.
         from lisac.solve.storm import check_with_storm
 
-        work.report(f"settling {property.name} in exact arithmetic")
+        work.report(f"asking Storm for the exact value of {property.name}")
         return check_with_storm(slicer.slice([property]), exact=True).results[0]
-    if isinstance(property.formula, Query) and not property.formula.threshold:
-        raise refusal(
-            f'"{property.name}" converges too slowly for floating point',
-            'lisac then asks Storm for the exact value: install it with pip install ".[storm]"',
-        )
-    return so_far or Result(property.name, verdict="undecided")
+    raise refusal(
+        f'"{property.name}" needs exact arithmetic, which would take too long',
+        "ask it of a smaller setting, or use `lisac simulate`; without forecasts, Storm can go"
+        ' further: `pip install ".[storm]"` in the lisac checkout',
+    )

@@ -27,6 +27,7 @@ _Row: TypeAlias = dict[int, Fraction]
 _UNIT = 2**62
 _MOST_EFFORT = 3 * 10**8
 """In products of small whole numbers: about half a minute."""
+_PATIENCE = 100
 _FRACTION_EFFORT, _SMALL_BITS = 50, 1000
 
 
@@ -54,8 +55,12 @@ class Rationals:
         # Values are whole multiples of 1 / scale, for reducing fractions costs far more.
         values, scale = start.astype(np.int64).astype(object), 1
         growth = math.prod(level.denominator for level in levels)
-        for _ in range(cycles):
-            self._spend(len(read) + _SMALL_BITS, scale.bit_length())
+        effort = len(read) + _SMALL_BITS
+        for done in range(cycles):
+            # Values that still move after so many cycles lie on a loop, and are likely to go on.
+            if done > len(states) + _PATIENCE and effort * (cycles - done) > _MOST_EFFORT:
+                raise UnsolvedError
+            self._spend(effort, scale.bit_length())
             values[states] = before = values[states] * growth
             scale *= growth
             for level in levels:

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from lisac.diagnostics import refusal
 from lisac.ir.expressions import COMPARISONS
 from lisac.ir.formulas import (
     Always,
@@ -21,31 +20,13 @@ from lisac.ir.formulas import (
     RewardWithin,
 )
 from lisac.native.kernels import Longs
-from lisac.native.space import StateSpace, initial_options
-from lisac.native.work import Work
+from lisac.native.space import initial_options
 from lisac.solve.checker import Checker
 from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.exact import Exact, Rationals
 from lisac.solve.reach import Mask, Reversed, on_nodes
 from lisac.solve.results import INFINITE, Result, Value
 from lisac.solve.unbounded import Reaching
-
-
-def settled_results(space: StateSpace, work: Work, exact: bool) -> list[Result]:
-    """Those of the space's properties: as fractions if `exact`, and wherever floats fall short."""
-    properties = space.model.properties
-    checker = SettlingChecker(space, work, (property.formula for property in properties))
-
-    def result(property: Property) -> Result:
-        for attempt in (checker.result, checker.exact_result)[exact:]:
-            with suppress(UnsolvedError):
-                return attempt(property)
-        if isinstance(property.formula, Query) and not property.formula.threshold:
-            title = f'"{property.name}" needs exact arithmetic, which would take too long'
-            raise refusal(title, "ask it of a smaller setting, or use `lisac simulate`")
-        return Result(property.name, verdict="undecided")
-
-    return work.each(result, properties, 1)
 
 
 class SettlingChecker(Checker):

@@ -58,10 +58,9 @@ def test_selection(option, cells):
 
 
 def test_an_undecided_threshold_exits_with_3():
-    # Storm would settle the tie exactly.
-    Path("sitecustomize.py").write_text("import sys; sys.modules['stormpy'] = None")
-    tie = '"tie": P>=0.96 [ F<=3 ^[Docked] ]'
-    done = lisac(f"check dock.lisa -p '{tie}'", status=3, env={"PYTHONPATH": "."})
+    Path("race.lisa").write_text(DOCK.replace("[1-p,1,0]", "[1-2*p,1,0], Sunk [p,1,0]"))
+    tie = '"tie": P>=0.5 [ ~^[Sunk] U<=1000000 ^[Docked] ]'  # It is less by 0.2 ** 999999 / 2.
+    done = lisac(f"check race.lisa --const p=0.4 -p '{tie}'", status=3)
     assert table(done)[0][:2] == ["tie", "undecided"]
 
 

@@ -5,13 +5,14 @@ from fractions import Fraction
 import pytest
 
 import lisac
+from lisac.solve.equations.solver import UnsolvedError
 from tests.agreement import EXPECTED, ROOT, disagreements
 
 
 @pytest.fixture
-def without_storm(monkeypatch):
-    """So that the fallback cannot hide a fault in our own solver."""
-    monkeypatch.setattr("lisac.solve.engine.find_spec", lambda name: None)
+def in_floats(monkeypatch):
+    """So that exact arithmetic cannot hide a fault in the solver."""
+    monkeypatch.delattr("lisac.solve.engine._exactly")
 
 
 def value(text, formula, **constants):
@@ -25,7 +26,7 @@ def assert_bounds(found, truth):
 
 
 @pytest.mark.parametrize("path", EXPECTED)
-def test_expected_values(path, without_storm):
+def test_expected_values(path, in_floats):
     report = lisac.load(ROOT / path).check()
     assert report.type == EXPECTED[path]["type"]
     assert disagreements(report, EXPECTED[path]["results"]) == []
@@ -45,7 +46,7 @@ repeat [Try.] {fee: 3} until ~^[Again]
 
 @pytest.mark.parametrize("delay", [1, 7])
 @pytest.mark.parametrize(("win", "lose"), [("1e-9", "3e-9"), ("0.5", "1e-9"), ("1e-15", "1e-3")])
-def test_rare_ends_of_a_loop(win, lose, delay, without_storm):
+def test_rare_ends_of_a_loop(win, lose, delay, in_floats):
     constants = {"win": win, "lose": lose, "delay": delay}
     ends = Fraction(win) + Fraction(lose)
     assert_bounds(value(RACE, "P=? [ F ^[Won] ]", **constants).value, Fraction(win) / ends)
@@ -85,7 +86,7 @@ If ^[Go] then -^[Go] [Stride.] +^[Go].
 
 
 @pytest.mark.parametrize("size", [30, 1000])
-def test_a_slow_walk_with_choices_that_tie(size, without_storm):
+def test_a_slow_walk_with_choices_that_tie(size, in_floats):
     ruin = value(WALK, "P=? [ ~^[Over] U #[Place] = size ]", size=size)
     assert_bounds(ruin.min, 1 / size)
     assert_bounds(ruin.max, 1 / size)
@@ -94,7 +95,7 @@ def test_a_slow_walk_with_choices_that_tie(size, without_storm):
     assert_bounds(time.max, 4 * (size - 1))
 
 
-def test_rare_failure_among_many_states_that_mix(without_storm):
+def test_rare_failure_among_many_states_that_mix(in_floats):
     noise = "\n".join(f"Noise {n}. {{[],[0.3,{n},1],[0.4,3,1]}}" for n in range(2, 6))
     text = f"""PERCEPTION PROCESS
         {noise}
@@ -119,7 +120,7 @@ If ^[Go] then [Pay.] {fee: 5}.
 """
 
 
-def test_dawdling_for_ever_is_free_but_misses_the_target(without_storm):
+def test_dawdling_for_ever_is_free_but_misses_the_target(in_floats):
     fee = value(DAWDLE, 'R{"fee"}=? [ F ^[Won] ]')
     assert_bounds(fee.min, 5)
     assert fee.to_json()["max"] == "inf"
@@ -142,9 +143,28 @@ def test_a_near_tie_is_settled_exactly(relation, holds, bound):
     assert value(TIE, f"P{relation}0.3 [ F{bound} ^[One] or ^[Two] ]").verdict is holds
 
 
-def test_without_storm_a_near_tie_is_undecided(without_storm):
+def test_a_nested_tie_is_settled_exactly():
+    assert (
+        value(
+            TIE, "P<=0.3 [ X ^[One] or ^[Two] ] and P>=1 [ G P<=0.3 [ X ^[One] or ^[Two] ] ]"
+        ).verdict
+        is True
+    )
+    assert value(TIE, "P>0 [ F<=1000001 P>=0.3 [ F<=1000001 ^[One] or ^[Two] ] ]").verdict is True
+
+
+def test_a_tie_that_is_too_costly_to_settle_is_undecided(monkeypatch):
+    monkeypatch.setattr("lisac.solve.exact._MOST_EFFORT", 0)
     assert value(TIE, "P<=0.3 [ F ^[One] or ^[Two] ]").verdict == "undecided"
-    assert value(TIE, "P>0 [ F P<=0.3 [ X ^[One] or ^[Two] ] ]").verdict == "undecided"
+
+
+def test_storm_is_the_last_resort_for_a_number(monkeypatch):
+    def give_up(*_):
+        raise UnsolvedError
+
+    monkeypatch.setattr("lisac.solve.exact._MOST_EFFORT", 0)
+    monkeypatch.setattr("lisac.solve.unbounded.solve", give_up)
+    assert value(TIE, "P=? [ F ^[One] or ^[Two] ]").value.exact == Fraction(3, 10)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +179,7 @@ def test_without_storm_a_near_tie_is_undecided(without_storm):
         ("P>=0.999999999999 [ F<=39 ^[Won] ]", False),
     ],
 )
-def test_rounding_decides_no_threshold(formula, holds, without_storm):
+def test_rounding_decides_no_threshold(formula, holds, in_floats):
     assert value(RACE, formula, win="0.5", lose=0).verdict is holds
 
 
