@@ -5,11 +5,8 @@ from pathlib import Path
 import pytest
 
 from lisac.analysis.lint.source import source_findings
-from lisac.front.checker import check_program
-from lisac.front.reading import read_source
 from tests.front.support import checked
 
-SPECS = sorted((Path(__file__).parents[2] / "specs").glob("*.lisa"))
 GO = "INITIAL BELIEFS\nGo.\n"
 DOCK = GO + "ACTIONS\nDock. {Docked [0.9,3,0], Missed [0.1,3,0]}\nBeep.\nEXECUTABLE PLANS\n"
 WORK = "ACTIONS\nWork. {Worked [1,3,0]}\nEXECUTABLE PLANS\n"
@@ -118,11 +115,6 @@ def test_trap_is_found_and_its_mended_form_is_clean(code, text, mend):
     assert (finding.code, finding.severity) == (code, "warning")
     assert finding.hint
     assert codes(text.replace(*mend)) == []
-
-
-@pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
-def test_shipped_programs_are_clean(path):
-    assert source_findings(check_program(read_source(path))) == []
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,11 @@ NEARLY_ONE = 0.999
 """Above this, the chance of the opposite is worked with, since its small differences survive."""
 
 
+def negligible(value: float, in_full: bool) -> float:
+    """A mass that may be left out of a result of this size. Rules need fewer digits."""
+    return (1e-14 if in_full else 1e-9) * (min(value, 1.0) or 1.0)
+
+
 class Flows(NamedTuple):
     graph: Graph
     strategy: Strategy
@@ -37,16 +42,25 @@ class Flows(NamedTuple):
     """For each edge of a choice, how often it is taken."""
     failures: Floats
     """For each edge to a failed node, the probability of failing that way."""
+    negligible: float
+    in_full: int
+    """If not, only the choices are weighed."""
 
     @staticmethod
-    def empty(edges: Reversed, strategy: Strategy, failed: Mask) -> "Flows":
+    def empty(
+        edges: Reversed, strategy: Strategy, failed: Mask, least: float, in_full: bool
+    ) -> "Flows":
         graph = edges.graph
         is_brink = np.zeros(graph.nodes, np.bool_)
-        into_failed = np.repeat(failed, np.diff(edges.starts[: graph.nodes + 1]))
-        is_brink[edges.sources[: len(into_failed)][into_failed]] = True
+        if in_full:
+            into_failed = np.repeat(failed, np.diff(edges.starts[: graph.nodes + 1]))
+            is_brink[edges.sources[: len(into_failed)][into_failed]] = True
         masks = failed.view(np.uint8), (is_brink & ~failed).view(np.uint8)
         sizes = graph.nodes, len(graph.weights), *[len(graph.targets)] * 3
-        return Flows(graph, strategy, *masks, *map(np.zeros, sizes))
+        visits, slopes, worth, taken, failures = map(np.zeros, sizes)
+        return Flows(
+            graph, strategy, *masks, visits, slopes, worth, taken, failures, least, in_full
+        )
 
 
 class Worths(NamedTuple):
@@ -82,7 +96,7 @@ def weigh(flows: Flows, worths: Worths, nodes: Words, mass: Floats, count: int, 
     graph = flows.graph
     for at in range(count):
         node, visits = nodes[at], mass[at]
-        if visits == 0:
+        if visits <= flows.negligible or not (flows.in_full or is_choice(graph, node)):
             continue
         flows.visits[node] += visits
         first, entry = graph.first[node], graph.offsets[graph.pattern[node]]

@@ -150,8 +150,8 @@ class _Explainer:
 
         def play(optimum: Optimum) -> Play:
             if timed:
-                return timed.play(optimum, with_paths=optimum == first)
-            return untimed.play(question, optimum, self._work)
+                return timed.play(optimum, in_full=optimum == first)
+            return untimed.play(question, optimum, optimum == first, self._work)
 
         return dict(zip(optima, self._work.each(play, optima), strict=True))
 
@@ -197,12 +197,15 @@ class _Explainer:
             return
 
         def on_missing() -> None:
-            self._note('rules with conditions need scikit-learn: pip install ".[trees]"')
+            self._note('rules with more than two tests need scikit-learn: pip install ".[trees]"')
 
-        for optimum in ("max", "min"):
-            if math.isfinite(float((play := plays[optimum]).value)):
-                found = rules.find(optimum, play, gap if math.isfinite(gap) else 0.0, on_missing)
-                yield Strategy(optimum, Result(optimum, play.value), *found)
+        def strategy(optimum: Optimum) -> Strategy:
+            play = plays[optimum]
+            found = rules.find(optimum, play, gap if math.isfinite(gap) else 0.0, on_missing)
+            return Strategy(optimum, Result(optimum, play.value), *found)
+
+        finite = (each for each in sorted(plays) if math.isfinite(float(plays[each].value)))
+        yield from self._work.each(strategy, finite)
 
 
 def _queries(formula: Formula) -> Iterator[Query]:

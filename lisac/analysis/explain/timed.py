@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lisac.analysis.explain.flows import NEARLY_ONE, Flows, Play, Worths, weigh
+from lisac.analysis.explain.flows import NEARLY_ONE, Flows, Play, Worths, negligible, weigh
 from lisac.analysis.explain.question import Question
 from lisac.analysis.explain.unrolling import MISSES, REACHES, Unrolling
 from lisac.ir.formulas import Always, Next, Optimum
@@ -37,7 +37,7 @@ class Timed:
             False: question.checker.schedule(question.measure, question.space.initial)
         }
 
-    def play(self, optimum: Optimum, with_paths: bool) -> Play:
+    def play(self, optimum: Optimum, in_full: bool) -> Play:
         question, space = self._question, self._question.space
         countdown, strategy = self._optimise(optimum, opposite=False)
         value = question.checker.at_start(Values(countdown.values(), countdown.schedule.error))
@@ -46,12 +46,13 @@ class Timed:
         is_always, reaches = isinstance(question.measure, Always), question.fails_by_reaching
         counts_failures = (is_always == opposite) == reaches
         failed = question.inevitable(question.edges) if reaches else question.hopeless
-        flows = Flows.empty(question.edges, strategy, failed)
         starts = countdown.values(space.initial)
-        unrolling = Unrolling(question, strategy, self._work)
+        least = negligible(float(starts @ space.initial_weights), in_full)
+        flows = Flows.empty(question.edges, strategy, failed, least, in_full)
+        unrolling = Unrolling(question, strategy, least, in_full, self._work)
         countdown = self._begin(optimum, opposite)
         slots = countdown.schedule.slots
-        for left, level in unrolling.backwards(with_paths):
+        for left, level in unrolling.backwards():
             worths = Worths(slots, countdown.advance(left, self._work).worths, counts_failures)
             weigh(flows, worths, level.nodes, level.mass, len(level.nodes), left)
         failing = starts if counts_failures else 1 - starts

@@ -2,6 +2,9 @@
 
 Only the nodes that the strategy reaches are visited, which are often few. Levels are kept up to a
 budget; past it, just the start of each stretch is, and the stretch is worked out again when needed.
+
+A state of negligible mass is dropped, unless a likeliest path may lead through it: it has not been
+reached so cheaply before, or it is cheaper than the likeliest miss so far.
 """
 
 from collections.abc import Iterator
@@ -24,7 +27,7 @@ UNDECIDED, REACHES, MISSES = range(3)
 _KEPT_ENTRIES = 2**25
 _ENTRIES_A_LEVEL = 50
 """What a level's own arrays weigh."""
-_NEGLIGIBLE = 1e-300
+_UNDERFLOW = 1e-300
 
 
 class Level(NamedTuple):
@@ -41,7 +44,7 @@ class Level(NamedTuple):
         return Level(nodes, self.mass[:count].copy(), back, self.cost[: count * with_costs].copy())
 
     def with_room(self, room: int) -> "Level":
-        return Level._make(grown(array, len(array), room) for array in self)  # type: ignore[arg-type]
+        return Level._make(grown(array, len(array), room) for array in self)
 
 
 class _Stepper(NamedTuple):
@@ -53,29 +56,44 @@ class _Stepper(NamedTuple):
     """For each state, 1 more than its position in the next level, or 0."""
     sizes: Longs
     """Results: the size of this level, and for each side the position of its likeliest state."""
+    negligible: float
+    cheapest: Floats
+    """For each state, its least cost in the earlier levels."""
+    cheapest_miss: Floats
 
 
 class Unrolling:
-    def __init__(self, question: Question, strategy: Strategy, work: Work) -> None:
+    def __init__(
+        self,
+        question: Question,
+        strategy: Strategy,
+        negligible: float,
+        with_paths: bool,
+        work: Work,
+    ) -> None:
         assert question.cycles is not None
         self._question, self._cycles, self._work = question, question.cycles, work
         graph = question.graph
         sides = np.where(question.hopeless, np.uint8(MISSES), question.goal.view(np.uint8))
         sides *= not isinstance(question.measure, Next)
         scratch = np.zeros(graph.states, np.int32), np.zeros(3, np.int64)
-        self._stepper = _Stepper(graph, costs(graph.weights), strategy, sides, *scratch)
+        self._with_paths, unseen = with_paths, np.inf if with_paths else -np.inf
+        bounds = np.full(graph.states, unseen), np.full(1, unseen)
+        self._stepper = _Stepper(
+            graph, costs(graph.weights), strategy, sides, *scratch, negligible, *bounds
+        )
         self._ends: dict[int, tuple[float, int, int]] = {}
         """For each side, the cost, cycle and position of the end of its likeliest path."""
         self.late = 0.0
         """The probability that a run is still undecided when the bound has passed."""
         self.paths: dict[int, Path] = {}
 
-    def backwards(self, with_paths: bool) -> Iterator[tuple[int, Level]]:
+    def backwards(self) -> Iterator[tuple[int, Level]]:
         """Each level but the last, with the cycles left then. Afterwards, `paths` are known."""
         trails: dict[int, list[int]] = {}
         wanted: dict[int, int] = {}
         for cycle, level in self._levels_backwards():
-            for side, (_, end, position) in self._ends.items() if with_paths else ():
+            for side, (_, end, position) in self._ends.items() if self._with_paths else ():
                 if end >= cycle:
                     position = position if end == cycle else wanted[side]
                     wanted[side] = self._follow(level, position, trails.setdefault(side, []))
@@ -89,14 +107,18 @@ class Unrolling:
         cost = np.full(len(roots), np.inf)
         np.minimum.at(cost, which, costs(space.initial_weights))
         mass, states = np.bincount(which, space.initial_weights), roots.astype(np.int32)
-        starts = [(0, Level(states, mass.astype(np.float64), np.zeros_like(states), cost))]
-        levels, following = self._stretch(*starts[0])
+        following: Level | None = Level(states, mass.astype(float), np.zeros_like(states), cost)
+        cycle, starts, levels = 0, [], list[Level]()
         while following:
-            starts.append((starts[-1][0] + len(levels), following))
+            cycle += len(levels)
             levels.clear()
-            levels, following = self._stretch(*starts[-1])
-        for cycle, start in reversed(starts):
-            levels = levels or self._stretch(cycle, start)[0]
+            bounds = self._stepper.cheapest.copy(), self._stepper.cheapest_miss.copy()
+            starts.append((cycle, following, bounds))
+            levels, following = self._stretch(cycle, following)
+        for cycle, start, bounds in reversed(starts):
+            if not levels:
+                self._stepper.cheapest[:], self._stepper.cheapest_miss[:] = bounds
+                levels = self._stretch(cycle, start)[0]
             while levels:
                 yield cycle + len(levels) - 1, levels.pop()
 
@@ -164,7 +186,14 @@ def _step(stepper: _Stepper, now: Level, size: int, then: Level, left: int) -> i
         elif is_choice(graph, node):
             start = option_at(stepper.strategy, node, left)
             end = min(start + 1, end)
-        mass = mass if mass > _NEGLIGIBLE else 0.0
+        if node < graph.states:
+            if side == MISSES:
+                stepper.cheapest_miss[0] = min(stepper.cheapest_miss[0], cost)
+            if cost < stepper.cheapest[node]:
+                stepper.cheapest[node] = cost
+            elif mass < stepper.negligible and cost >= stepper.cheapest_miss[0]:
+                end = 0
+        mass = mass if mass > _UNDERFLOW else 0.0
         first, entry = graph.first[node], graph.offsets[graph.pattern[node]]
         for option in range(start, end):
             target, sent = graph.targets[first + option], mass * graph.weights[entry + option]

@@ -11,11 +11,11 @@ from lisac.solve.components import Components
 from lisac.solve.reach import Mask
 
 _SWEEPS = 2000
-_UNDAMPED_SWEEPS = 16
-_MOVED = 0.8
-"""Leaving some mass behind keeps a periodic component from swinging for ever."""
+_UNDAMPED_SWEEPS = 32
+_HELD = 0.2
+"""Holding back some of the mass that has gone round keeps a periodic component from swinging."""
 _SAME_SHAPE = 1e-11
-_NEGLIGIBLE = 1e-280
+_TINY = 1e-280
 _FACTORISED_UP_TO = 100_000
 
 
@@ -27,13 +27,21 @@ class _Pushing(NamedTuple):
     """The mass that has come to each node and not gone on yet."""
     moved: Floats
     """The mass that left each node in the last sweep."""
+    held: Floats
+    negligible: float
 
 
-def expected_visits(graph: Graph, inside: Mask, roots: Longs, mass: Floats, work: Work) -> Floats:
-    """Every run must leave the nodes `inside` in the end. The others get no visits."""
+def expected_visits(
+    graph: Graph, inside: Mask, roots: Longs, mass: Floats, negligible: float, work: Work
+) -> Floats:
+    """Every run must leave the nodes `inside` in the end. The others get no visits.
+
+    A `negligible` mass may be left behind at each node.
+    """
     components = Components.of(graph, inside, roots)
     waiting = np.bincount(roots, mass, graph.nodes).astype(np.float64)
-    pushing = _Pushing(graph, components, np.zeros(graph.nodes), waiting, np.zeros(graph.nodes))
+    visits, moved, held = np.zeros((3, graph.nodes))
+    pushing = _Pushing(graph, components, visits, waiting, moved, held, max(negligible, _TINY))
     left = len(components.ends) - 1
     while left := _push_components(pushing, left):
         work.report("following the probability")
@@ -78,21 +86,21 @@ def _empty(pushing: _Pushing, start: int, end: int) -> bool:
     """Sweep until nothing is left, or until each sweep is just a smaller copy of the last."""
     nodes = pushing.components.nodes
     for sweep in range(_SWEEPS):
-        share, left, escaped, least, most = 1.0, 0.0, 0.0, np.inf, 0.0
-        if sweep >= _UNDAMPED_SWEEPS:
-            share = _MOVED
+        left, escaped, least, most = 0.0, 0.0, np.inf, 0.0
         for at in range(end - 1, start - 1, -1):
             node = nodes[at]
-            mass = pushing.waiting[node] * share
-            if max(mass, pushing.moved[node]) > _NEGLIGIBLE:
-                ratio = mass / max(pushing.moved[node], _NEGLIGIBLE)
+            mass = pushing.waiting[node] - pushing.held[node]
+            if max(mass, pushing.moved[node]) > _TINY:
+                ratio = mass / max(pushing.moved[node], _TINY)
                 least, most = min(least, ratio), max(most, ratio)
             pushing.moved[node] = mass
-            pushing.waiting[node] -= mass
-            escaped += _send(pushing, node, mass)
+            pushing.waiting[node] = pushing.held[node]
+            escaped += _send(pushing, node, mass) if mass > 0 else 0.0
         for at in range(start, end):
             left += pushing.waiting[nodes[at]]
-        if left <= _NEGLIGIBLE:
+            if sweep >= _UNDAMPED_SWEEPS:
+                pushing.held[nodes[at]] = _HELD * pushing.waiting[nodes[at]]
+        if left <= pushing.negligible * (end - start):
             return True
         if sweep and escaped > 0 and most - least <= _SAME_SHAPE * most:
             for at in range(start, end):

@@ -4,6 +4,7 @@ Contexts exist to turn events down, so a drop is a finding only where something 
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from lisac.analysis.lint.facts import conjuncts, warning
 from lisac.analysis.lint.source_events import overlapping_fallback
@@ -35,8 +36,12 @@ def endless_waiting(watch: Watch) -> Iterator[Suspicion]:
             title = "the agent can wait here for ever, with nothing else left to do"
             hint = "add `within` and a number of cycles, and then say what to do instead"
             trap = warning("idle-for-ever", title, step.span, hint, plan.name)
-            here = watch.state(under_way(plan, step))
-            yield Suspicion(trap, lambda seen, here=here: seen[here] & seen.idle)  # type: ignore[misc]
+            yield Suspicion(trap, partial(_stuck, here=watch.state(under_way(plan, step))))
+
+
+def _stuck(seen: Explored, here: Expr) -> Mask:
+    states = seen[here] & seen.idle
+    return states & ~seen.can_reach(~seen[here]) if states.any() else states
 
 
 class _Event:
@@ -107,7 +112,7 @@ class _Event:
         for plan in self._plans:
             level = (other for other in self._plans if other.priority == plan.priority)
             if narrower := [other for other in level if parts[plan.name] < parts[other.name]]:
-                applies = watch.after(any_of(other.context for other in narrower))
+                applies = watch.at_selection(any_of(other.context for other in narrower))
                 chosen = watch.flag(both(watch.signal("started", plan.name), applies))
                 yield where(overlapping_fallback(plan, narrower[0]), chosen)
 
@@ -116,7 +121,9 @@ class _Event:
         consumers = [plan for plan in self._plans if self._removes(plan)]
         if not (consumers or self._facts.is_only_a_goal(goal)):
             return
-        wanted = both(Ref(goal), watch.after(both(Ref(goal), self._context)), negate(self._pending))
+        wanted = both(
+            Ref(goal), watch.at_selection(both(Ref(goal), self._context)), negate(self._pending)
+        )
         title = f"{goal} is added while it still holds, which raises no event, so no plan starts"
         hint = f"write -{goal} as the first step of each of its plans, or use `Whenever`"
         for adder, span in self._facts.adders.get(goal, ()):

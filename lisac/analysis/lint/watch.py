@@ -57,6 +57,15 @@ class Watch:
         """The same, on the state that the cycle ends in."""
         return substitute(self.before(condition), self._next)
 
+    def at_selection(self, condition: Expr) -> Expr:
+        """The same, as a context sees it: before any plan starts."""
+        condition = self.before(condition)
+        values = {
+            name: op("if", self.signal("started", name), 0, self._next.get(name, Ref(name)))
+            for name in names_in([condition])
+        }
+        return substitute(condition, values)
+
     def variable(self, update: Callable[[Expr], Expr], high: int = 1) -> Expr:
         """A new variable that starts at 0. `update` makes its next value from it and the cycle."""
         variable = Ref(f"watched {len(self._variables)}")
