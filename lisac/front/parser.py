@@ -13,7 +13,8 @@ _LINE = re.compile(r"^ *+(?=\S)", re.M)
 # `Agent ready` can be one agent's sentence, so in small letters it takes more to make a team.
 _TEAM = re.compile(
     rf"^ *+(?:AGENT +\w[^\n{{]*(?<![. ])|{'|'.join(TEAM_HEADINGS)}):? *$"
-    r'|(?i:\A\s*+agent +\w|^ *+agent .*\bfrom +"|^ *+channels:? *\n\s*+.* (?:to|and) )',
+    r'|(?i:\A\s*+agent +\w|^ *+agent .*\bfrom +"|^ *+channels:? *\n\s*+.* (?:to|and) )'
+    r"|\[(?i:tell|inform|confirm|restate|ask|request|give) [\w ]++(?:<[\w +-]*>[\w ]*+)?[\^#]?\[",
     re.M,
 )
 

@@ -29,10 +29,9 @@ _SYNONYMS = {
 }  # fmt: skip
 _FUNCTIONS = frozenset({"any", "all", "count", "sum", "abs", "min", "max", "mod"})
 _OPENER = re.compile(r"(?:if|whenever) +[\^~#@(+-]", re.I)
-_ACT = re.compile(r"\[(?:tell|inform|confirm|ask|request|give) [^\]\n]*\[", re.I)
 _CALL = re.compile(r"\s*\(")
 _NESTING = re.compile(r"[()\[\],]")
-_FORMULAS = ("properties", "forecasts", "measure")
+_FORMULAS = ("properties", "forecasts", "measure", "until")
 _CONTINUATIONS = frozenset(
     map(literal, ["{", "and", "or", "=>", "*", "/", "by", "within", "then"])
 ) | {"_CASE_WHEN", "_CASE_OTHERWISE"}
@@ -157,10 +156,7 @@ class Scanner:
             token = self._sentence("SENTENCE", _IN_BRACKETS)
             if not text.startswith("]", self.position):
                 span = Span(self.source, start, start + 1)
-                hint = "end the sentence with `]`"
-                if _ACT.match(text, start):
-                    hint = "only a team can talk: name this file in one, with AGENT Name from"
-                raise refusal("this `[` is never closed", hint, span)
+                raise refusal("this `[` is never closed", "end the sentence with `]`", span)
             return token._replace(start=start, end=self.position + 1)
         candidates = machine.candidates
         for kind, pattern in _BARE_TEXT.items():

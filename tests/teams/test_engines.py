@@ -61,7 +61,7 @@ def test_a_member_depends_on_teammates_only_through_what_arrives(seed):
     within = Dependencies(s for s in model.cycle if defined_name(s) not in owner)
     for statement in model.cycle:
         if isinstance(statement, Assign):
-            member = owner[statement.variable]
+            member = owner.get(statement.variable)
         elif isinstance(statement, Signal) and statement.kind in ("sent", "begun"):
             member = model.subject[statement.subject].agent
         else:

@@ -8,7 +8,7 @@ import pytest
 import lisac
 from lisac.diagnostics import LisaError
 from tests.teams.generator import random_team
-from tests.teams.support import errors, said, team, value
+from tests.teams.support import SPECS, errors, said, team, value
 
 FRAME = """
 WORLD
@@ -91,6 +91,26 @@ def test_a_query_must_fit_its_table(query, words):
         lisac.loads, FRAME.format(text + "\nAGENT Diver\nPROTOCOLS\nSubscribes to MCP")
     )
     assert words in error.title
+
+
+def test_a_members_file_alone_gets_one_error():
+    [error] = errors(lisac.load, SPECS / "survey" / "surveyor.lisa")
+    assert "no heading names a member" in error.title
+
+
+def test_one_agent_may_still_use_the_words_of_a_team():
+    text = """
+    INITIAL BELIEFS
+    Agent ready
+    Request 1
+    COUNTERS
+    Owes. {1..1}
+    PERCEPTION PROCESS
+    Channels. {[Request 1, ^[Agent ready]], [1, 1, 0]}
+    EXECUTABLE PLANS
+    If ^[Channels] while ^[Request <#[Owes]>] then +^[Tell Bob].
+    """
+    assert lisac.loads(text).model.team is None
 
 
 def test_a_section_needs_a_member():

@@ -53,10 +53,13 @@ def test_both_ledgers_go_through_the_same_commitments():
 @pytest.mark.parametrize("tries", [1, 2, 3])
 def test_the_chance_of_an_open_commitment_has_a_closed_form(p, tries):
     # One request must arrive, then done, confirm and its ack. Later replies stand in for the rest.
-    report = lisac.load(MEETING, {"p": p, "tries": tries}).check(["left open", "attends"])
+    meeting = lisac.load(MEETING, {"p": p, "tries": tries})
+    report = meeting.check(["left open", "attends"])
     arrives = 1 - (1 - p) ** tries
     assert float(report["attends"].value) == pytest.approx(arrives, rel=1e-6)
     assert float(report["left open"].value) == pytest.approx(1 - arrives * p**3, rel=1e-6)
+    for_ever = value(meeting, "P=? [ F P>=1 [ G anything is owed ] ]")
+    assert for_ever == pytest.approx(1 - arrives * p**3, rel=1e-6)
 
 
 def test_the_hotel_gives_the_answer_of_the_paper():

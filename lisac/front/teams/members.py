@@ -39,6 +39,11 @@ class Members:
             return self._scopes[section.member.span]
         if is_common:
             return [Scope({}, "agent")]
+        if not self._scopes:
+            title = "this speaks of teammates, but no heading names a member"
+            hint = 'check the team\'s file, which names this one: AGENT Diver from "diver.lisa"'
+            self._problems.report(title, section.span, hint)
+            raise GiveUp
         if section.entries:
             hint = "put a heading such as `AGENT Surveyor` above it"
             self._problems.report("this section belongs to no member", section.span, hint)
