@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lisac.analysis.explain.results import Explanation
     from lisac.analysis.fit.results import FitReport
     from lisac.analysis.graphs.drawing import Drawing
+    from lisac.analysis.graphs.flow import InformationFlow
     from lisac.analysis.lint.results import LintReport
     from lisac.analysis.ranges import Range
     from lisac.analysis.stats import Stats
@@ -336,6 +337,14 @@ class Compilation:
         if not self.origin:
             raise refusal("a compiled agent no longer shows its plans", "give its .lisa source")
         return trigger_graph(self.origin.program, reads)
+
+    def information_flow(self) -> "InformationFlow":
+        """Who provides and who needs each fact of a team, as a drawing and as `text`."""
+        from lisac.analysis.graphs.flow import InformationFlow
+
+        if not self.origin:
+            raise refusal("a compiled team no longer shows its flow", "give its .lisa source")
+        return InformationFlow(self.origin.program)
 
     def state_graph(
         self,

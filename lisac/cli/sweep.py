@@ -73,11 +73,12 @@ def sweep(
             )
     except SweepInterrupted as interrupted:
         found = interrupted.sweep
-    _print(found, csv, json)
-    status = _conclude(found)
-    if plot and any(point.results for point in found.points):
-        found.plot(plot)
-    raise typer.Exit(status)
+    try:
+        _print(found, csv, json)
+    finally:  # A closed pipe must not cost the picture.
+        if plot and any(point.results for point in found.points):
+            found.plot(plot)
+    raise typer.Exit(_conclude(found))
 
 
 def _open(file: Path, settings: "Sequence[Setting]", select: Select | None) -> Compilation:

@@ -25,7 +25,8 @@ def hazards(declared: Sequence[tuple[float, int, int]], last: int) -> Floats:
     for row, (probability, shortest, longest) in zip(chances, declared, strict=True):
         row[shortest : longest + 1] = probability / (longest - shortest + 1)
     going = np.cumsum(chances.sum(axis=0)[::-1])[::-1]
-    return np.divide(chances, going, out=np.zeros_like(chances), where=going > 0)[:, : last + 1]
+    np.divide(chances, going, out=chances, where=going > 0)
+    return chances[:, : last + 1]
 
 
 class Feedbacks:

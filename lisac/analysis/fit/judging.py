@@ -48,8 +48,8 @@ class Judge:
         for at, case in enumerate(percept.cases):
             for side, triple in ((ON, case.on), (OFF, off_triple(case))):
                 key, (chance, shortest, longest) = (percept.belief, at, side), self._numbers(triple)
-                wait = (shortest + longest) / 2 / chance if chance else math.inf
-                declared = _named(chance, shortest, longest) | {"mean wait": wait}
+                declared = _named(chance, shortest, longest)
+                declared["mean wait"] = (shortest + longest) / 2 / chance if chance else math.inf
                 fitted = self._blank(key, len(percept.cases), side, triple, declared)
                 if not (durations := self._seen.durations.get(key)):
                     yield fitted
@@ -80,10 +80,14 @@ class Judge:
         self, parts: Sequence[Fitted], declared: Sequence[_Declared], durations: Durations
     ) -> Iterator[Fitted]:
         table = durations.table([part.part for part in parts])
-        feedbacks, alarm = actions.Feedbacks(table, self._risk), self._alarm / len(parts)
+        alarm = self._alarm / len(parts) / 2
+        feedbacks, cautious = (actions.Feedbacks(table, risk) for risk in (self._risk, alarm))
         slowest = max(longest for *_, longest in declared)
         for at, hazard in enumerate(actions.hazards(declared, table.last)):
             reason = surprise(table.events[at], table.at_risk, hazard, alarm)
+            share = cautious.estimates(at).get("probability")
+            if share and not share.low <= declared[at][0] <= share.high:
+                reason = reason or "it comes in another share of the executions"
             if declared[at][2] == slowest:
                 reason = reason or _overdue(durations, slowest)
             yield _judged(parts[at], durations, feedbacks.estimates(at), reason)

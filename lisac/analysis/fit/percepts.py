@@ -41,7 +41,9 @@ def hazard(probability: float, shortest: int, longest: int, last: int) -> Floats
         begins[cycle] = (1 - probability) * ends[cycle]
     outlasts = np.minimum(1, (longest - np.arange(min(longest, last + 1))) / lengths)
     waiting = np.append(1, np.convolve(begins, outlasts)[:last])
-    return np.divide(probability * ends, waiting, out=np.ones(last + 1), where=waiting > 0)
+    hazards = np.ones(last + 1)
+    np.divide(probability * ends, waiting, out=hazards, where=waiting > 0)
+    return hazards
 
 
 def estimates(table: Table, declared: Iterable[int], risk: float) -> dict[Quantity, Estimate]:
@@ -95,7 +97,7 @@ class _Search:
     def plausible(self) -> tuple[Longs, Longs, Floats, Floats]:
         """The ranges that the data allow, each with its best probability and log likelihood."""
         ranges, (chances, likelihoods) = list(self._tried), np.array([*self._tried.values()]).T
-        kept = likelihoods >= likelihoods.max() + math.log(self._risk)
+        kept = likelihoods >= likelihoods.max() - chdtri(3, self._risk) / 2
         shortest, longest = np.array(ranges)[kept].T.copy()
         return shortest, longest, chances[kept], likelihoods[kept]
 

@@ -83,7 +83,7 @@ class _Percept:
         if key != self._key:
             self.cut()
         if key and key in self._maybe_begun:
-            key, possible = None, [key]
+            possible, key = [key], None
         self._key, self._maybe_begun = key, possible
         self._seen.obscured.update(possible)
         self._waited += key is not None

@@ -16,7 +16,7 @@ MOST_EDGES = 3_000
 """Of a picture. Laying out more takes minutes, and nobody could read it."""
 
 _LINE_WIDTH, _LONGEST_LINE = 32, 200
-_DEFAULTS = {
+_DEFAULTS: dict[str, Style] = {
     "graph": {"nodesep": "0.2", "ranksep": "0.25", "nslimit": "8"},
     "node": {"fontsize": "11", "style": "filled", "fillcolor": "white", "height": "0.3"},
     "edge": {"fontsize": "10", "arrowsize": "0.7", "color": "#444444"},

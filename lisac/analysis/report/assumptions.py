@@ -1,12 +1,11 @@
 """Every probability and delay that a program's results rest on."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import NamedTuple
 
 from lisac.diagnostics import Span
 from lisac.front.constants import shown
-from lisac.front.program import Action, Program, Triple
+from lisac.front.program import Action, Belief, Counter, Program, Triple
 from lisac.ir.nodes import Model
 from lisac.ir.quantities import Quantity, evaluate
 from lisac.lower.sensing import off_triple
@@ -22,14 +21,15 @@ class Assumption(NamedTuple):
 
 def assumptions(program: Program, model: Model) -> Iterator[Assumption]:
     def chance(quantity: Quantity) -> str:
-        return shown(Fraction(evaluate(quantity, model.parameters)))
+        return shown(evaluate(quantity, model.parameters))
 
     def timed(subject: str, event: str, triple: Triple, span: Span) -> Assumption:
         delay = " to ".join(map(str, dict.fromkeys((triple.shortest, triple.longest))))
         return Assumption(subject, event, chance(triple.probability), delay, triple.span or span)
 
-    for thing in (*program.beliefs, *program.counters):
-        names = getattr(thing, "modes", ()) or ("false", "true") * (thing in program.beliefs)
+    things: list[Belief | Counter] = [*program.beliefs, *program.counters]
+    for thing in things:
+        names = thing.modes if isinstance(thing, Counter) else ("false", "true")
         for value, weight in thing.start if len(thing.start) > 1 else ():
             event = f"starts as {names[value] if names else value}"
             yield Assumption(thing.name, event, chance(weight), "", thing.span)

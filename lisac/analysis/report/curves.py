@@ -50,10 +50,10 @@ def time_chart(
     x, low, high = zip(*points, strict=True)
     curve = Curve("", x, low=low, high=high) if low != high else Curve("", x, low)
     what = measure.reward if isinstance(measure, RewardWithin) else "probability"
-    which = ", min to max" if curve.low else f", {optimum}" * (checker.space.model.type == "mdp")
-    threshold = query.threshold and float(evaluate(query.threshold.value, model.parameters))
-    label = what + (which if curve.low or optimum else "")
-    return Chart("", "cycles", label, [curve], threshold=threshold)
+    if curve.low or (optimum and checker.space.model.type == "mdp"):
+        what += f", {optimum or 'min to max'}"
+    threshold = float(checker.number(query.threshold.value)) if query.threshold else None
+    return Chart("", "cycles", what, [curve], threshold=threshold)
 
 
 def _bounds(last: int) -> list[int]:

@@ -3,7 +3,7 @@
 import hashlib
 import platform
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -23,9 +23,9 @@ _TOOLS = "lisac", "llvmlite", "numba", "numpy", "scipy", "stormpy", "scikit-lear
 _FIRST_LINES, _LAST_LINES = 20, 45
 
 
-def page(review: Review, full: bool = False) -> str:
-    """With `full`, long traces keep their middles."""
-    program = review.origin.program
+def page(review: Review, overridden: Collection[str], select: str | None, full: bool) -> str:
+    """`overridden` names constants. With `full`, long traces keep their middles."""
+    program = review.program
     sources = list(dict.fromkeys([program.source, *(it.span.source for it in program.mentions)]))
     sources = [source for source in sources if not source.name.startswith("<")]
 
@@ -54,9 +54,11 @@ def page(review: Review, full: bool = False) -> str:
     return environment.from_string(templates.joinpath("report.html.j2").read_text("utf-8")).render(
         review=review,
         program=program,
-        model=review.compilation.model,
+        model=review.model,
+        overridden=overridden,
+        select=select,
         sources=sources,
-        assumptions=list(assumptions(program, review.compilation.model)),
+        assumptions=list(assumptions(program, review.model)),
         versions=list(_versions()),
         written=datetime.now(UTC),
         style=Markup(templates.joinpath("report.css").read_text("utf-8")),

@@ -1,20 +1,18 @@
 """Gathers all that a report shows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
+from lisac.analysis.compiled import Compiled, Limits
 from lisac.analysis.explain.results import Explanation
 from lisac.analysis.graphs.triggers import trigger_graph
 from lisac.analysis.lint.results import LintReport
 from lisac.analysis.plots import render, require_matplotlib
 from lisac.analysis.report.curves import time_chart
-from lisac.diagnostics import LisaError, refusal
+from lisac.diagnostics import LisaError
+from lisac.front.program import Program
 from lisac.ir.formulas import Property
+from lisac.ir.nodes import Model
 from lisac.solve.results import CheckReport, Result
-
-if TYPE_CHECKING:
-    from lisac.api import Compilation, Origin
 
 
 @dataclass(frozen=True)
@@ -30,8 +28,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Review:
-    compilation: "Compilation"
-    origin: "Origin"
+    program: Program
+    model: Model
     check: CheckReport
     sections: tuple[Section, ...]
     lint: LintReport
@@ -39,51 +37,37 @@ class Review:
     gaps: tuple[str, ...]
 
 
-def review(
-    compilation: "Compilation",
-    cycles: int | None,
-    max_states: int | None,
-    max_memory: int | None,
-    progress: Callable[[str], None] | None,
-) -> Review:
-    if not compilation.origin:
-        raise refusal("a report shows the source, which a compiled agent lacks", "give its .lisa")
+def review(compiled: Compiled, program: Program, cycles: int | None, limits: Limits) -> Review:
     require_matplotlib()
-    own = {it.name for it in replace(compilation.origin, properties=None).program.properties}
+    model = compiled.model
 
     def section(property: Property, result: Result) -> Section:
         chart, explanation, gaps = None, None, []
         try:
-            with compilation.exploring(max_states, max_memory, progress) as work:
-                chart = time_chart(compilation.model, property, result, cycles, work)
+            with compiled.exploring(**limits) as work:
+                chart = time_chart(model, property, result, cycles, work)
         except LisaError as error:
             gaps.append(_gap("No chart", error))
         try:
-            explanation = compilation.explain(
-                property.name if property.name in own else _as_asked(property),
-                max_states=max_states,
-                max_memory=max_memory,
-                progress=progress,
-            )
+            explanation = compiled.explain(_as_asked(property, program), **limits)
         except LisaError as error:
             gaps.append(_gap("No explanation", error))
         picture = render([chart], "svg") if chart else None
         return Section(property, result, picture, explanation, tuple(gaps))
 
-    check = compilation.check(max_states=max_states, max_memory=max_memory, progress=progress)
-    sections = tuple(map(section, compilation.model.properties, check.results))
-    lint = compilation.lint(max_states=max_states, max_memory=max_memory, progress=progress)
+    check = compiled.check(**limits)
+    sections = tuple(map(section, model.properties, check.results))
     try:
-        graph, gaps = trigger_graph(compilation.origin.program).render(), []
+        graph, gaps = trigger_graph(program).render(), []
     except LisaError as error:
         graph, gaps = None, [_gap("No drawing of the plans", error)]
-    return Review(compilation, compilation.origin, check, sections, lint, graph, tuple(gaps))
+    return Review(program, model, check, sections, compiled.lint(**limits), graph, tuple(gaps))
 
 
-def _as_asked(property: Property) -> str:
-    return (
-        property.text if property.name == property.text else f'"{property.name}": {property.text}'
-    )
+def _as_asked(property: Property, program: Program) -> str:
+    """A member of a family can be asked only by its name, and a given formula only as that."""
+    span = dict(program.property_spans).get(property.name)
+    return property.name if span and span.source == program.source else property.text
 
 
 def _gap(what: str, error: LisaError) -> str:

@@ -3,16 +3,14 @@
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from lisac.analysis.compiled import Compiled
 from lisac.ir.formulas import Formula, Next, Property, Query, RewardUntil, Threshold, map_operands
 from lisac.ir.nodes import Draw, Earn, Model
 from lisac.ir.quantities import Parameter, Quantity, evaluate, leaves
 from lisac.passes.slicing import Slicer
 from lisac.solve.spaces import sharing_groups
-
-if TYPE_CHECKING:
-    from lisac.api import Compilation
 
 
 @dataclass(eq=False)
@@ -28,7 +26,7 @@ class Part:
 
 @dataclass
 class Job:
-    compiled: "Compilation"
+    compiled: Compiled
     part: Part | None
     """None if the whole program is checked afresh."""
     questions: dict[Property, int] = field(default_factory=dict)
@@ -54,7 +52,7 @@ class Planner:
         self._shape, self._stages = 0, object()
         self._places: list[tuple[Part, _Share, _Share]] = []
 
-    def add(self, compiled: "Compilation") -> list[int]:
+    def add(self, compiled: Compiled) -> list[int]:
         """The question for each property. Add the points of one shape one after another."""
         model = compiled.model
         if model.forecasts:  # They read the probabilities, so those shape the states.
@@ -79,7 +77,8 @@ class Planner:
 
     def _divide(self, model: Model) -> None:
         self._shape, self._stages = self._shape + 1, model.stages
-        slicer, places = Slicer(model), {}
+        slicer = Slicer(model)
+        places: dict[Property, tuple[Part, _Share, _Share]] = {}
         for group in sharing_groups(slicer, model.properties):
             part = Part(slicer.slice(group), self._shape)
             shared = self._share(part.model)

@@ -1,10 +1,11 @@
 """Does jobs, keeping explored states for the next one."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
+from lisac.analysis.compiled import Limits
 from lisac.analysis.sweep.jobs import Job, Part, bound_of
 from lisac.analysis.sweep.series import SeriesChecker, families
 from lisac.diagnostics import LisaError
@@ -23,15 +24,9 @@ from lisac.solve.spaces import state_space
 Answer: TypeAlias = Result | LisaError
 
 
-@dataclass(frozen=True)
-class Limits:
-    max_states: int | None = None
-    max_memory: int | None = None
-
-
 class Solver:
-    def __init__(self, limits: Limits, progress: Callable[[str], None] | None = None) -> None:
-        self._limits, self._progress = limits, progress
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._shape = 0
         self._spaces: dict[Hashable, StateSpace | TooLargeError] = {}
 
@@ -46,16 +41,13 @@ class Solver:
                 yield from ((question, _bare(error)) for question in waiting.values())
 
     def _answers(self, job: Job) -> Iterator[tuple[Property, Answer]]:
-        states, memory = self._limits.max_states, self._limits.max_memory
         if job.part is None:
-            report = job.compiled.check(
-                max_states=states, max_memory=memory, progress=self._progress
-            )
+            report = job.compiled.check(**self._limits)
             yield from zip(job.questions, report.results, strict=True)
             return
         if job.part.shape != self._shape:
             self._shape, self._spaces = job.part.shape, {}
-        with job.compiled.exploring(states, memory, self._progress) as work:
+        with job.compiled.exploring(**self._limits) as work:
             yield from self._within(job, job.part, tuple(job.part.properties), work)
 
     def _within(
