@@ -18,7 +18,7 @@ from tests.reference import Solver, TooLarge, checked, enumerate_program
 from tests.reference.enumerator import free_beliefs
 from tests.reference.generator import random_program
 
-SEEDS = range(*map(int, os.environ.get("LISAC_SEEDS", "0:16").split(":")))
+SEEDS = range(int(os.environ.get("LISAC_SEEDS", "16")))
 
 
 def with_beliefs(graph, program, holds):

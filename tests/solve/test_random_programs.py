@@ -14,7 +14,7 @@ from tests.agreement import disagreements
 from tests.reference import expected
 from tests.reference.generator import random_program
 
-SEEDS = range(*map(int, os.environ.get("LISAC_SEEDS", "0:30").split(":")))
+SEEDS = range(int(os.environ.get("LISAC_SEEDS", "30")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -18,7 +18,7 @@ from lisac.solve.strategies import optimise, option_at
 from tests.reference import expected
 from tests.reference.generator import random_program
 
-SEEDS = range(*map(int, os.environ.get("LISAC_SEEDS", "0:12").split(":")))
+SEEDS = range(int(os.environ.get("LISAC_SEEDS", "12")))
 
 
 def checker_of(compilation):
