@@ -63,13 +63,25 @@ def connect(address: str) -> Iterator[Cluster]:
     except (OSError, ValueError) as error:
         hint = "start one with `dask scheduler`, and give the address that it prints"
         raise refusal(f"no Dask scheduler answers at {address}", hint) from error
-    with client:
+    with _quiet(), client:
         found = client.run(_version, on_error="return")
         if not found:
             logging.getLogger("lisac").warning("the cluster has no workers yet: waiting for some")
         for installed in found.values():
             _require_version(installed if isinstance(installed, str) else None, _version())
         yield Cluster(client, distributed)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs tracebacks for the troubles that we report as errors."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class _Opaque:

@@ -15,7 +15,7 @@ FORMATS = ("svg", "png", "pdf")
 
 _PANEL_INCHES = 5.4, 3.3
 _COLOURS = "#0b5cad", "#d55e00", "#00845c", "#a23b8f", "#8a6d00", "#3f9fd8", "#555555"
-_MOST_MARKERS = 40
+_MOST_MARKERS, _MOST_TICKS = 40, 8
 _STYLE = {
     "text.parse_math": False,  # A dollar sign in a sentence is just that.
     "svg.fonttype": "none",
@@ -111,7 +111,8 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.axhline(chart.threshold, color="#b3261e", linestyle="--", linewidth=1)
     if chart.levels:
         axes.set_yticks(range(len(chart.levels)), chart.levels)
-    _tick_whole_numbers(axes.xaxis, [x for curve in chart.curves for x in curve.x])
+    if all(x == int(x) for curve in chart.curves for x in curve.x):
+        axes.xaxis.get_major_locator().set_params(integer=True)
     axes.grid(color="#e3e3e3", linewidth=0.6)
     axes.set_axisbelow(True)
     if any(curve.label for curve in chart.curves):
@@ -137,13 +138,9 @@ def _draw_heat_map(axes: Any, heat: HeatMap) -> None:
     bar = axes.figure.colorbar(mesh, ax=axes)
     if heat.levels:
         bar.set_ticks(range(steps), labels=heat.levels)
-    _tick_whole_numbers(axes.xaxis, heat.x)
-    _tick_whole_numbers(axes.yaxis, heat.y)
-
-
-def _tick_whole_numbers(axis: Any, values: Sequence[float]) -> None:
-    if all(value == int(value) for value in values):
-        axis.get_major_locator().set_params(integer=True)
+    for axis, values in ((axes.xaxis, heat.x), (axes.yaxis, heat.y)):
+        ticks = values[:: math.ceil(len(values) / _MOST_TICKS)]
+        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
 
 
 def _finite(values: Sequence[float]) -> list[float]:

@@ -139,6 +139,12 @@ def test_a_percepts_hidden_draws_are_recovered(triple):
     assert found["probability"].high - found["probability"].low < 0.12 * triple[0]
 
 
+def test_of_a_rare_percept_only_the_mean_wait_is_known():
+    found = percepts.estimates(changes((0.004, 1, 1), 40, never, Random(7)), (), 0.05)
+    assert found["probability"].value is None and covers(found["probability"], 0.004)
+    assert covers(found["mean wait"], 250) and found["mean wait"].high < 2 * found["mean wait"].low
+
+
 @pytest.mark.parametrize("wrong", [(0.2, 3, 5), (0.3, 4, 6), (0.3, 1, 7), (0.075, 1, 1)])
 def test_a_wrong_percept_is_flagged_even_with_the_right_mean(wrong):
     table = changes((0.3, 3, 5), 400, anywhere(60), Random(6))

@@ -7,6 +7,8 @@ that is refined around the ranges that the data allow.
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,10 @@ _UNLIKELIEST = 1e-12
 """No observation counts as less likely: rounding drowns such chances, and one must not veto all."""
 _REACH = 4
 """Delays are tried up to this many times the longest wait. Those beyond look much the same."""
+_CONFOUNDED = 10
+"""With probabilities this many times apart, the best of them means nothing."""
 _SEARCH_FACTOR, _SEARCH_STEPS, _BISECTIONS = 50, 22, 14
+_WORTH_CLIMBING, _WIDENINGS = 0.05, 4
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -58,14 +63,16 @@ def estimates(table: Table, declared: Iterable[int], risk: float) -> dict[Quanti
     low, high = search.limits(shortest, longest, chances, likelihoods)
     endless = math.inf if longest.max() == search.reach else 0
     waits = mean[best] / chances[best], np.min(mean / high), max(np.max(mean / low), endless)
-    return {
+    triple: dict[Quantity, Estimate] = {
         "probability": Estimate(*map(float, (chances[best], low.min(), high.max()))),
         "shortest": Estimate(*map(int, (shortest[best], shortest.min(), shortest.max()))),
         "longest": Estimate(
             int(longest[best]), int(longest.min()), max(int(longest.max()), endless)
         ),
-        "mean wait": Estimate(*map(float, waits)),
     }
+    if high.max() > _CONFOUNDED * low.min():
+        triple = {quantity: replace(it, value=None) for quantity, it in triple.items()}
+    return {**triple, "mean wait": Estimate(*map(float, waits))}
 
 
 class _Search:
@@ -83,16 +90,15 @@ class _Search:
         starts = {end for end in (*steps, *likely) if 1 <= end <= first}
         later = (first + step for step in steps if step < first)
         ends = {end for end in (*steps, *likely, *later, int(seen[-1])) if 1 <= end <= self.reach}
-        self._try((start, end) for start in starts for end in ends)
-        while True:
-            shortest, longest, _, likelihoods = self.plausible()
-            extremes = [pick(it) for it in (shortest, longest) for pick in (np.argmin, np.argmax)]
-            tried = len(self._tried)
-            for at in {np.argmax(likelihoods), *extremes}:
-                near = _around(int(shortest[at]), first), _around(int(longest[at]), self.reach)
-                self._try((start, end) for start in near[0] for end in near[1])
-            if len(self._tried) == tried:
-                return
+        self._try(product(starts, ends))
+        best = -math.inf
+        while (likelihoods := self.plausible()[3]).max() > best + _WORTH_CLIMBING:
+            best = likelihoods.max()
+            self._try_around([np.argmax(likelihoods)], first)
+        for _ in range(_WIDENINGS):
+            ends_of_ranges = self.plausible()[:2]
+            extremes = [pick(it) for it in ends_of_ranges for pick in (np.argmin, np.argmax)]
+            self._try_around(extremes, first)
 
     def plausible(self) -> tuple[Longs, Longs, Floats, Floats]:
         """The ranges that the data allow, each with its best probability and log likelihood."""
@@ -118,9 +124,22 @@ class _Search:
 
         return limit(chances * self._risk / 3), limit(np.minimum(1, chances * _SEARCH_FACTOR))
 
+    def _try_around(self, positions: Iterable[np.intp], first: int) -> None:
+        """The neighbours of some of the plausible ranges."""
+        shortest, longest, *_ = self.plausible()
+        for at in positions:
+            start, end = int(shortest[at]), int(longest[at])
+            starts, ends = _around(start, first), _around(end, self.reach)
+            shifted = (
+                (other, end + sign * (other - start)) for other in starts for sign in (-1, 1)
+            )
+            self._try([*product(starts, [end]), *product([start], ends), *shifted])
+
     def _try(self, ranges: Iterable[tuple[int, int]]) -> None:
         """A golden-section search for the best probability of each range that is new."""
-        if not (new := sorted({r for r in ranges if r[0] <= r[1] and r not in self._tried})):
+        if not (
+            new := sorted({r for r in ranges if r[0] <= r[1] <= self.reach} - self._tried.keys())
+        ):
             return
         shortest, longest = np.array(new).T.copy()
         likelihood = self._likelihood(shortest, longest)
