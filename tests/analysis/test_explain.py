@@ -245,7 +245,9 @@ def test_random_programs_agree_with_check_and_their_runs_replay(seed):
         for side in ("value", "min", "max"):
             ours, theirs = (float(getattr(it, side) or 0) for it in (found.result, result))
             assert math.isclose(ours, theirs, rel_tol=2e-6)
-        assert math.isclose(sum(endings(found).values()), found.failure_probability, rel_tol=1e-6)
+        if result.verdict is None and found.formula.startswith("P"):
+            value = float(result.value or result.min)
+            assert sum(endings(found).values()) == pytest.approx(1 - value, abs=1e-6)
         assert all(replays(compilation, run) for run in (found.success, found.failure) if run)
 
 

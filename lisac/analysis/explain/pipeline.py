@@ -24,11 +24,11 @@ from lisac.lower.selection import Select
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
 from lisac.passes.slicing import Slicer
-from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.engine import answers, check
 from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.results import Result
+from lisac.solve.settling import SettlingChecker
 from lisac.solve.spaces import state_space
 
 _SMALL = 300_000
@@ -85,7 +85,6 @@ class _Explainer:
         if self._annotations:
             effects = self._annotations.effects(question, play)
         strategies = tuple(self._strategies(question, plays))
-        fails = float(play.failing_starts @ question.space.initial_weights) if parts else 0.0
         return Explanation(
             result=result,
             formula=self._property.text,
@@ -94,7 +93,7 @@ class _Explainer:
             failure_means=question.sides.failure,
             success=success,
             failure=failure,
-            failure_probability=fails,
+            failure_probability=math.fsum(part.probability for part in parts),
             endings=parts,
             strategies=strategies,
             annotations=tuple(effects[0]),
@@ -125,7 +124,9 @@ class _Explainer:
             model = self._slicer.slice([replace(self._property, formula=explored_for)])
             space = state_space(with_choices_recorded(model), work)
             model = replace(space.model, properties=(replace(self._property, formula=query),))
-            return Question(Checker(replace(space, model=model), self._work, [query]), query)
+            return Question(
+                SettlingChecker(replace(space, model=model), self._work, [query]), query
+            )
 
         question = ask(query, self._work)
         if isinstance(query.measure, Until | Always) and question.unexplored.any():

@@ -99,8 +99,9 @@ class Explanation:
     success: Run | None
     failure: Run | None
     failure_probability: float
+    """It is added up from the endings, so it keeps its digits however small it is."""
     endings: tuple[Ending, ...]
-    """Largest first. They add up to `failure_probability`."""
+    """Largest first."""
     strategies: tuple[Strategy, ...]
     annotations: tuple[Effect, ...]
     """Strongest first, as are `constants`."""

@@ -40,7 +40,8 @@ class Timed:
     def play(self, optimum: Optimum, in_full: bool) -> Play:
         question, space = self._question, self._question.space
         countdown, strategy = self._optimise(optimum, opposite=False)
-        value = question.checker.at_start(Values(countdown.values(), countdown.schedule.error))
+        at_start = Values(countdown.values(space.initial), countdown.schedule.error)
+        value = at_start.average(np.arange(len(space.initial)), space.initial_weights)
         if opposite := not question.is_reward and float(value) > NEARLY_ONE:
             countdown, strategy = self._optimise(optimum, opposite)
         is_always, reaches = isinstance(question.measure, Always), question.fails_by_reaching
@@ -77,7 +78,8 @@ class Timed:
         nodes, options = _options(schedule)
         changes = [(nodes, 0, options.best.copy())]
         for left in range(1, schedule.cycles + 1 if len(nodes) else 0):
-            before = None if left % _STEADY_CHECK else countdown.values()
+            may_be_steady = left % _STEADY_CHECK == 0 and changes[-1][1] < left - 1
+            before = countdown.values() if may_be_steady else None
             worths = Worths(schedule.slots, countdown.advance(left, self._work).worths, 0)
             if count := _improve(options, worths, sign, left):
                 changed = options.changed[:count]

@@ -31,8 +31,9 @@ def _equation(name: str, sign: str, value: int, model: Model) -> str:
     variable, subject = model.variable[name], model.subject.get(name)
     kind, has_label = subject and subject.kind, 0 <= value - variable.low < len(variable.labels)
     if kind == "plan" and has_label:
-        place = f"at `{variable.labels[value]}`" if value else "idle"
-        return f"{plan_label(name, model)} {'not ' * (sign == '!=')}{place}"
+        if not value:
+            return f"{plan_label(name, model)} {'idle' if sign == '=' else 'running'}"
+        return f"{plan_label(name, model)} {'not ' * (sign == '!=')}at `{variable.labels[value]}`"
     if kind != "counter" and name.startswith("^") and value in (0, 1):
         return name if (sign == "=") == value else f"~{name}"
     return f"{name} {sign} {variable.labels[value - variable.low] if has_label else value}"
