@@ -10,7 +10,7 @@ from tests.agreement import ROOT
 
 LAYERS = [
     "diagnostics", "files", "extras", "ir", "front", "lower", "passes", "prism", "native", "solve",
-    "sampling", "runtime", "analysis", "api", "__init__", "editor", "cli", "__main__",
+    "sampling", "runtime", "pipeline", "analysis", "api", "__init__", "editor", "cli", "__main__",
 ]  # fmt: skip
 
 

@@ -4,18 +4,16 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from lisac.analysis.plots import Chart, Curve, save
 from lisac.analysis.ranges import Range, Setting, as_number, describe, grid, varying
 from lisac.analysis.simulation import Request, listed, run_simulation
 from lisac.diagnostics import refusal
 from lisac.native.explore import TooLargeError
+from lisac.pipeline import Pipeline, Progress
 from lisac.sampling.results import Estimate, json_number
 from lisac.solve.results import Json, Result
-
-if TYPE_CHECKING:
-    from lisac.api import Compilation, Progress
 
 CHECKED_STATES = 2_000_000
 """By default, a larger model is simulated."""
@@ -111,12 +109,12 @@ def swept_constant(settings: list[Setting]) -> str:
 
 
 def compare(
-    sides: tuple["Compilation", "Compilation"],
+    sides: tuple[Pipeline, Pipeline],
     properties: str | Sequence[str] | None,
     constants: Mapping[str, Range],
     request: Request,
     max_states: int | None,
-    progress: "Progress | None",
+    progress: Progress | None,
 ) -> Comparison:
     if request.maximize or request.minimize:
         raise refusal("a comparison does not choose plans by a property", "simulate each side")
@@ -149,13 +147,13 @@ def kolmogorov_smirnov(a: Estimate, b: Estimate) -> tuple[float, float] | None:
 
 
 class _Comparer:
-    def __init__(self, request: Request, max_states: int | None, progress: "Progress | None"):
+    def __init__(self, request: Request, max_states: int | None, progress: Progress | None):
         self._request, self._progress = request, progress
         self._max_states = CHECKED_STATES if max_states is None else max_states
         self.notes: dict[str, None] = {}
         self.place = ""
 
-    def rows(self, sides: Sequence["Compilation"], properties: list[str]) -> tuple[Row, ...]:
+    def rows(self, sides: Sequence[Pipeline], properties: list[str]) -> tuple[Row, ...]:
         if not properties and not self._request.measures:
             properties = self._shared(sides)
         exact: list[Row] = []
@@ -169,7 +167,7 @@ class _Comparer:
         is_simulated = properties or self._request.measures
         return (*exact, *(self._simulated(sides, properties) if is_simulated else ()))
 
-    def _shared(self, sides: Sequence["Compilation"]) -> list[str]:
+    def _shared(self, sides: Sequence[Pipeline]) -> list[str]:
         a, b = ([property.name for property in side.model.properties] for side in sides)
         if not (shared := [name for name in a if name in b]):
             hint = "give --property with a formula, or --measure"
@@ -179,10 +177,10 @@ class _Comparer:
                 self._note(f'"{name}" is left out, since only one side has it')
         return shared
 
-    def _checked(self, side: "Compilation", properties: list[str]) -> Sequence[Result]:
+    def _checked(self, side: Pipeline, properties: list[str]) -> Sequence[Result]:
         return side.check(properties, max_states=self._max_states, progress=self._show).results
 
-    def _simulated(self, sides: Sequence["Compilation"], properties: list[str]) -> Iterator[Row]:
+    def _simulated(self, sides: Sequence[Pipeline], properties: list[str]) -> Iterator[Row]:
         """The sides take half of the risk each, and different seeds: the test needs that."""
         request, reports = self._request, []
         assert request.seed is not None

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from lisac.analysis.cluster import Cluster, connect
 from lisac.diagnostics import refusal
@@ -12,6 +12,7 @@ from lisac.ir.formulas import Query
 from lisac.ir.intervals import LARGEST
 from lisac.ir.nodes import AGENT, Choose, Constant
 from lisac.native.work import CORES
+from lisac.pipeline import Pipeline, Progress
 from lisac.runtime.cycles import Narrator
 from lisac.runtime.interpreter import Interpreter
 from lisac.runtime.witness import Follower
@@ -21,9 +22,6 @@ from lisac.sampling.experiment import Experiment, Objective, Spread
 from lisac.sampling.results import DEFAULT_CONFIDENCE, DEFAULT_RUNS, SimulationReport
 from lisac.sampling.streams import outcome
 from lisac.sampling.tallies import Tallies
-
-if TYPE_CHECKING:
-    from lisac.api import Compilation, Progress
 
 
 @dataclass(frozen=True)
@@ -77,10 +75,10 @@ class Request:
 
 
 def run_simulation(
-    compilation: "Compilation",
+    compilation: Pipeline,
     properties: str | Sequence[str] | None,
     request: Request,
-    progress: "Progress | None",
+    progress: Progress | None,
 ) -> SimulationReport:
     if request.scheduler:
         with connect(request.scheduler) as cluster:
@@ -116,8 +114,8 @@ def listed(texts: str | Sequence[str] | None) -> list[str]:
 
 
 def _asking(
-    compilation: "Compilation", properties: list[str], request: Request
-) -> tuple["Compilation", Objective | None]:
+    compilation: Pipeline, properties: list[str], request: Request
+) -> tuple[Pipeline, Objective | None]:
     if not request.measures:
         asked = compilation.asking(properties)
     elif not compilation.origin:
@@ -142,7 +140,7 @@ def _asking(
     return replace(asked, model=model), (property, "max" if request.maximize else "min")
 
 
-def _retrace_fault(compilation: "Compilation", seed: int, run: int) -> NoReturn:
+def _retrace_fault(compilation: Pipeline, seed: int, run: int) -> NoReturn:
     """The interpreter takes the run's own outcomes, and raises the error with its witness."""
     follower = Follower(Narrator(Interpreter(compilation.model)), compilation.source)
     while True:

@@ -1,55 +1,40 @@
 """The commands, and how each kind of ending becomes an exit status."""
 
+import ctypes
 import errno
 import logging
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from lisac.cli.check import check
-from lisac.cli.compare import compare
-from lisac.cli.compile import compile_program
-from lisac.cli.explain import explain
-from lisac.cli.fit import fit
-from lisac.cli.fmt import fmt
-from lisac.cli.graph import graph
-from lisac.cli.lint import lint
-from lisac.cli.lsp import lsp
-from lisac.cli.new import new
 from lisac.cli.output import BAD_INPUT, CLOSED_PIPE, say
-from lisac.cli.replay import replay
-from lisac.cli.report import report
-from lisac.cli.run import run
-from lisac.cli.simulate import simulate
-from lisac.cli.stats import stats
-from lisac.cli.sweep import sweep
 from lisac.diagnostics import LisaError, refusal
 
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(new)
-app.command()(check)
-app.command()(lint)
-app.command()(explain)
-app.command()(sweep)
-app.command()(stats)
-app.command()(graph)
-app.command()(report)
-app.command("compile")(compile_program)
-app.command()(simulate)
-app.command()(compare)
-app.command()(run)
-app.command()(replay)
-app.command()(fit)
-app.command()(fmt)
-app.command()(lsp)
+COMMANDS = (
+    "new", "check", "lint", "explain", "sweep", "stats", "graph", "report", "compile",
+    "simulate", "compare", "run", "replay", "fit", "fmt", "lsp",
+)  # fmt: skip
+"""Each is the function of that name in the module of that name."""
+
+_MMAP_THRESHOLD = -3
+
+
+def application(wanted: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_lisac)
+    for name in wanted:
+        app.command()(getattr(import_module(f"lisac.cli.{name}"), name))
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,7 +45,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _lisac(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -72,6 +56,8 @@ def _lisac(
 def main() -> None:
     # No work here is linear algebra, and starting its threads costs every command time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_MMAP_THRESHOLD, 2**21)  # Or glibc keeps freed arrays, and memory doubles.
     logging.basicConfig(format="lisac: %(message)s")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -91,7 +77,10 @@ def main() -> None:
 
 def _run() -> str | int | None:
     try:
-        app(prog_name="lisac")
+        # Declaring a command costs time, so one that is named is the only one declared.
+        application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(
+            prog_name="lisac"
+        )
     except LisaError as error:
         say(str(error))
         return BAD_INPUT

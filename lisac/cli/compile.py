@@ -7,7 +7,7 @@ from lisac.cli import options
 from lisac.diagnostics import printable
 
 
-def compile_program(
+def compile(
     file: options.File,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lisac.api import Compilation, Select, load
+from lisac.api import Compilation, load
 from lisac.cli import options
 from lisac.cli.output import BAD_INPUT, UNDECIDED, print_json, print_table, progress, say
 from lisac.diagnostics import LisaError, printable, refusal
+from lisac.pipeline import Select
 
 if TYPE_CHECKING:
     from lisac.analysis.ranges import Setting

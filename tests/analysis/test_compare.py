@@ -6,7 +6,7 @@ from scipy.stats import ks_2samp
 from typer.testing import CliRunner
 
 import lisac
-from lisac.cli.app import app
+from lisac.cli.app import application
 
 SHOTS = """
 CONSTANTS
@@ -78,12 +78,14 @@ def test_the_command_prints_and_plots(tmp_path):
     pytest.importorskip("matplotlib")
     (file := tmp_path / "shots.lisa").write_text(SHOTS)
     arguments = ["compare", str(file), "--const-b", "p=0.9", "--const", "shots=1:2"]
-    printed = CliRunner().invoke(app, [*arguments, "--json", "--plot", str(tmp_path / "d.svg")])
+    printed = CliRunner().invoke(
+        application(), [*arguments, "--json", "--plot", str(tmp_path / "d.svg")]
+    )
     last = json.loads(printed.stdout)["points"][-1]
     assert last["constants"] == {"shots": 2}
     assert last["results"][0]["difference"]["value"] == pytest.approx(0.24)
     assert "B - A" in (tmp_path / "d.svg").read_text("utf-8")
-    row = CliRunner().invoke(app, arguments).stdout.splitlines()[-1]
+    row = CliRunner().invoke(application(), arguments).stdout.splitlines()[-1]
     assert row.split() == ["2", "hits", "0.75", "0.99", "0.24", "exact"]
 
 

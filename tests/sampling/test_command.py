@@ -7,14 +7,18 @@ import pytest
 from typer.testing import CliRunner
 
 import lisac
-from lisac.cli.app import app
+from lisac.cli.app import application
 from tests.sampling.support import ROOT
 
 ASV = str(ROOT / "specs/asv.lisa")
 
 
 def simulate(*arguments):
-    return CliRunner().invoke(app, ["simulate", ASV, *arguments], catch_exceptions=False).stdout
+    return (
+        CliRunner()
+        .invoke(application(), ["simulate", ASV, *arguments], catch_exceptions=False)
+        .stdout
+    )
 
 
 def test_json_and_text_name_the_policy():

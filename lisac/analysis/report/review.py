@@ -1,8 +1,8 @@
 """Gathers all that a report shows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from lisac.analysis.compiled import Compiled, Limits
 from lisac.analysis.explain.results import Explanation
 from lisac.analysis.graphs.triggers import trigger_graph
 from lisac.analysis.lint.results import LintReport
@@ -12,6 +12,7 @@ from lisac.diagnostics import LisaError
 from lisac.front.program import Program
 from lisac.ir.formulas import Property
 from lisac.ir.nodes import Model
+from lisac.pipeline import Limits, Pipeline
 from lisac.solve.results import CheckReport, Result
 
 
@@ -37,7 +38,14 @@ class Review:
     gaps: tuple[str, ...]
 
 
-def review(compiled: Compiled, program: Program, cycles: int | None, limits: Limits) -> Review:
+def review(
+    compiled: Pipeline,
+    program: Program,
+    cycles: int | None,
+    limits: Limits,
+    explain: Callable[..., Explanation],
+    lint: Callable[..., LintReport],
+) -> Review:
     require_matplotlib()
     model = compiled.model
 
@@ -49,7 +57,7 @@ def review(compiled: Compiled, program: Program, cycles: int | None, limits: Lim
         except LisaError as error:
             gaps.append(_gap("No chart", error))
         try:
-            explanation = compiled.explain(_as_asked(property, program), **limits)
+            explanation = explain(_as_asked(property, program), **limits)
         except LisaError as error:
             gaps.append(_gap("No explanation", error))
         picture = render([chart], "svg") if chart else None
@@ -61,7 +69,7 @@ def review(compiled: Compiled, program: Program, cycles: int | None, limits: Lim
         graph, gaps = trigger_graph(program).render(), []
     except LisaError as error:
         graph, gaps = None, [_gap("No drawing of the plans", error)]
-    return Review(program, model, check, sections, compiled.lint(**limits), graph, tuple(gaps))
+    return Review(program, model, check, sections, lint(**limits), graph, tuple(gaps))
 
 
 def _as_asked(property: Property, program: Program) -> str:

@@ -1,17 +1,13 @@
 """From what the user asks of a run to the tables that steer it."""
 
-from typing import TYPE_CHECKING
-
 from lisac.analysis.steering.tables import Objective, Tables
 from lisac.diagnostics import refusal
 from lisac.ir.formulas import Optimum
-
-if TYPE_CHECKING:
-    from lisac.api import Compilation, Progress
+from lisac.pipeline import Pipeline, Progress
 
 
 def solve(
-    compilation: "Compilation", name: str | None, optimum: Optimum, progress: "Progress | None"
+    compilation: Pipeline, name: str | None, optimum: Optimum, progress: Progress | None
 ) -> Tables:
     """`name` is that of the property to choose plans by, or a formula."""
     model, objective = compilation.model, None

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from lisac.analysis.compiled import Compiled
 from lisac.ir.formulas import Formula, Next, Property, Query, RewardUntil, Threshold, map_operands
 from lisac.ir.nodes import Draw, Earn, Model
 from lisac.ir.quantities import Parameter, Quantity, evaluate, leaves
 from lisac.passes.slicing import Slicer
+from lisac.pipeline import Pipeline
 from lisac.solve.spaces import sharing_groups
 
 
@@ -26,7 +26,7 @@ class Part:
 
 @dataclass
 class Job:
-    compiled: Compiled
+    compiled: Pipeline
     part: Part | None
     """None if the whole program is checked afresh."""
     questions: dict[Property, int] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Planner:
         self._shape, self._stages = 0, object()
         self._places: list[tuple[Part, _Share, _Share]] = []
 
-    def add(self, compiled: Compiled) -> list[int]:
+    def add(self, compiled: Pipeline) -> list[int]:
         """The question for each property. Add the points of one shape one after another."""
         model = compiled.model
         if model.forecasts:  # They read the probabilities, so those shape the states.

@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from lisac.analysis.cluster import WorkersDied, connect
-from lisac.analysis.compiled import Compiled, Limits
 from lisac.analysis.ranges import Setting, varying
 from lisac.analysis.sweep.jobs import Job, Planner
 from lisac.analysis.sweep.results import Point, Sweep, SweepInterrupted
 from lisac.analysis.sweep.solving import Answer, Solver, solve_all
 from lisac.diagnostics import LisaError, refusal
+from lisac.pipeline import Limits, Pipeline
 from lisac.solve.results import Result
 
 _TASKS_A_THREAD = 3
 """More would balance the load better, but each task explores for itself."""
 
 
-def sweep(base: Compiled, settings: list[Setting], limits: Limits, scheduler: str | None) -> Sweep:
+def sweep(base: Pipeline, settings: list[Setting], limits: Limits, scheduler: str | None) -> Sweep:
     if not base.model.properties:
         hint = "add some under PROPERTIES, or ask one with --property"
         raise refusal("the program has no properties to sweep", hint)
@@ -86,7 +86,7 @@ class _Tally:
         )
 
 
-def _plan(compiled: Compiled, tally: _Tally) -> list[Job]:
+def _plan(compiled: Pipeline, tally: _Tally) -> list[Job]:
     settings, planner = tally.settings, Planner()
     shaping = [name for name in settings[0] if name not in compiled.model.parameters]
     order = sorted(range(len(settings)), key=lambda at: [settings[at][name] for name in shaping])

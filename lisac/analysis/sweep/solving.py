@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from lisac.analysis.compiled import Limits
 from lisac.analysis.sweep.jobs import Job, Part, bound_of
 from lisac.analysis.sweep.series import SeriesChecker, families
 from lisac.diagnostics import LisaError
@@ -16,6 +15,7 @@ from lisac.native.explore import TooLargeError
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
 from lisac.passes.slicing import Slicer
+from lisac.pipeline import Limits
 from lisac.solve.checker import Checker
 from lisac.solve.engine import answers
 from lisac.solve.results import Result
