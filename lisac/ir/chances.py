@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
+from lisac.diagnostics import LisaError, refusal
 from lisac.ir.nodes import Case, Draw
 from lisac.ir.quantities import Clock, evaluate, leaves
 
@@ -12,7 +13,16 @@ def reads_clock(case: Case) -> bool:
 
 
 def weights(case: Case, parameters: Mapping[str, Fraction], clock: int = 0) -> tuple[Fraction, ...]:
-    return tuple(evaluate(weight, parameters, clock) for weight in case.weights)
+    try:
+        return tuple(evaluate(weight, parameters, clock) for weight in case.weights)
+    except ZeroDivisionError:
+        raise damaged() from None
+
+
+def damaged(subject: str = "a draw") -> LisaError:
+    """For weights that are no distribution, which only a damaged file can have."""
+    title = f"the compiled agent is damaged: the outcomes of {subject} do not add up"
+    return refusal(title, "compile it again from its source")
 
 
 def clocks(case: Case) -> range:

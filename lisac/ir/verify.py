@@ -7,9 +7,12 @@ from lisac.ir import formulas
 from lisac.ir.chances import clocks, reads_clock, weights
 from lisac.ir.expressions import LOGICAL, Expr, Op
 from lisac.ir.intervals import LARGEST, Interval, interval, overflows
-from lisac.ir.nodes import Assign, Choose, Draw, Earn, Fail, Let, Model, Signal, Statement
+from lisac.ir.nodes import AGENT, Assign, Choose, Draw, Earn, Fail, Let, Model, Signal, Statement
 from lisac.ir.nodes import expressions as evaluated
 from lisac.ir.quantities import evaluate
+
+LONGEST_SPAN = 1_000_000
+"""Of a case whose weights read the clock: readers make a table of them."""
 
 _ARITY = {"not": (1, 1), "abs": (1, 1), "if": (3, 3), "guard": (0, 0)}
 _ANY_NUMBER = ("and", "or", "+", "min", "max", "pick")
@@ -48,12 +51,46 @@ def _verify(model: Model) -> None:
         _require(len(variable.labels) in (0, count), f"{variable.name} has too few labels")
     _require(_block(model, model.init, {}) == set(ranges), "a variable has no initial value")
     _require(not any(isinstance(s, Choose | Earn) for s in model.init), "init chooses or earns")
+    for draw in (statement for statement in model.init if isinstance(statement, Draw)):
+        is_plain = [(case.guard, case.span) for case in draw.cases] == [(1, None)]
+        _require(is_plain, f"the initial draw {draw.name} has conditions")
     _block(model, model.cycle, dict(ranges))
+    _choices(model)
     for property in (*model.properties, *(forecast.property for forecast in model.forecasts)):
+        _formula(property, model)
         for condition in formulas.conditions(property.formula):
             _expression(condition, ranges)
         for reward in formulas.rewards(property.formula):
             _require(reward in model.rewards, f"there is no reward {reward!r}")
+
+
+def _choices(model: Model) -> None:
+    choices = [statement for statement in model.cycle if isinstance(statement, Choose)]
+    _require(not choices or model.type == "mdp", "a DTMC has a choice")
+    for forecast in model.forecasts:
+        own = [(c.owner == AGENT, c.enabled) for c in choices if c.subject == forecast.subject]
+        is_belief = state_ranges(model)[forecast.subject] == (0, 1)
+        _require(is_belief and own == [(False, (1, 1))], f"{forecast.subject} is no free belief")
+        query = forecast.property.formula
+        is_test = isinstance(query, formulas.Query) and query.threshold is not None
+        _require(is_test, f"the forecast {forecast.subject} has no threshold")
+
+
+def _formula(property: formulas.Property, model: Model) -> None:
+    name = f'"{property.name}"'
+    for part in formulas.walk(property.formula):
+        if isinstance(part, formulas.Connective):
+            count = len(part.operands)
+            _require(count == 1 if part.operator == "not" else count > 1, f"{name}: operands")
+        elif isinstance(part, formulas.Query):
+            if part.threshold:
+                value = evaluate(part.threshold.value, model.parameters)
+                _require(value >= 0, f"{name} has a negative threshold")
+            else:
+                _require(part is property.formula, f"a query within {name} has no threshold")
+            if (bound := getattr(part.measure, "bound", None)) is not None:
+                cycles = evaluate(bound, model.parameters)
+                _require(cycles.denominator == 1 and 0 <= cycles < LARGEST, f"{name}: step bound")
 
 
 def _block(model: Model, statements: Iterable[Statement], ranges: dict[str, Interval]) -> set[str]:
@@ -95,7 +132,7 @@ def _weights(draw: Draw, model: Model) -> None:
     for case in draw.cases:
         _require(len(case.weights) == len(draw.outcomes), f"{draw.name}: a weight is missing")
         values = clocks(case)
-        _require(len(values) > 0, f"{draw.name}: a span is empty")
+        _require(0 < len(values) <= LONGEST_SPAN, f"{draw.name}: a span is empty or too long")
         _require(bool(case.span) or not reads_clock(case), f"{draw.name}: a span is missing")
         for clock in {values[0], values[len(values) // 2], values[-1]}:
             row = weights(case, model.parameters, clock)

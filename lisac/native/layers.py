@@ -12,11 +12,11 @@ from fractions import Fraction
 from lisac.ir import chances
 from lisac.ir.expressions import Expr, Ref, both, choose_if, equals, op, total
 from lisac.ir.nodes import AGENT, Assign, Case, Choose, Draw, Earn, Let, Model, Statement
-from lisac.ir.quantities import ONE
 from lisac.ir.verify import state_ranges
 from lisac.native.codegen import Routine
 from lisac.native.graph import AGENT_CHOICE, CHANCE, FORECAST_CHOICE, FREE_CHOICE
 from lisac.native.layout import Layout
+from lisac.native.weights import possible_outcomes
 from lisac.passes.liveness import reads
 from lisac.passes.simplify import applies
 
@@ -35,10 +35,9 @@ class Fork:
         """For each row, the outcomes that it allows and their weights."""
         for row in self.rows:
             if isinstance(row, int):
-                weights = (ONE,) * row
-            else:
-                weights = chances.weights(row[0], parameters, row[1])
-            yield [(outcome, float(weight)) for outcome, weight in enumerate(weights) if weight]
+                yield [(outcome, 1.0) for outcome in range(row)]
+            elif not row[0].span or row[1] == row[0].span[0]:  # The case's other clocks follow.
+                yield from possible_outcomes(row[0], parameters)
 
 
 @dataclass
@@ -116,7 +115,8 @@ class LayeredCycle:
             self.lets.append(Let(f" {outcome} enabled in {choice.name}", total([ahead, enabled])))
             ahead = Ref(self.lets[-1].name)
         self.lets.append(Let(choice.name, total(terms)))
-        return Fork(rank.name, ahead, range(len(choice.enabled) + 1))
+        # A damaged file may enable nothing, and the kernels need every point to have an option.
+        return Fork(rank.name, op("max", ahead, 1), range(len(choice.enabled) + 1))
 
 
 def initial_routine(model: Model, state: Layout) -> Routine:
@@ -148,4 +148,5 @@ def _draw(draw: Draw) -> Fork:
             rows += [(case, clock) for clock in clocks]
         row = op("+", draw.clock, starts[key] - clocks[0]) if len(clocks) > 1 else starts[key]
         terms.append(op("if", applies(case, draw.clock), row, 0))
-    return Fork(draw.name, total(terms), rows)
+    # Not their sum: where the cases of a damaged file overlap, this is still one of the rows.
+    return Fork(draw.name, op("max", 0, *terms), rows)

@@ -5,8 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from lisac.diagnostics import refusal
-from lisac.ir.chances import weights
+from lisac.ir.chances import damaged, weights
 from lisac.ir.nodes import Choose, Draw, Earn, Model, Signal, Statement
 from lisac.ir.quantities import evaluate
 from lisac.runtime.codegen import generate
@@ -54,15 +53,9 @@ class Point:
             row = tuple(Fraction(enabled, count) for enabled in situation)
         else:
             case, clock = situation
-            try:
-                row = weights(statement.cases[case], self._parameters, clock) if case >= 0 else ()
-            except ZeroDivisionError:
-                row = ()
+            row = weights(statement.cases[case], self._parameters, clock) if case >= 0 else ()
         if sum(row) != 1 or min(row) < 0:
-            raise refusal(
-                f"the compiled agent is damaged: the outcomes of {statement.subject} do not add up",
-                "compile it again from its source",
-            )
+            raise damaged(statement.subject)
         return {outcome: weight for outcome, weight in enumerate(row) if weight}
 
 
