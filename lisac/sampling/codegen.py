@@ -95,8 +95,9 @@ class RandomBody(Body):
     def _drawn(self, draw: Draw) -> Expr:
         """The outcome is the number of cumulative weights that the random number reaches."""
         leading = self._bind(f" bits of {draw.name}", self.leading_bits(draw.name))
-        if len(draw.cases) == 1 and len(set(draw.cases[0].weights)) == 1:
-            return self._rank(leading, len(draw.outcomes))
+        if all(sizes := [_equally_likely(case) for case in draw.cases]):
+            tests = (applies(case, draw.clock) for case in draw.cases)
+            return self._rank(leading, op("max", min(sizes), *map(_if_then, tests, sizes)))
         reached: list[list[Expr]] = [[] for _ in draw.outcomes[1:]]
         for when, tests in self._rows(draw, leading):
             for ways, test in zip(reached, tests, strict=True):
@@ -169,6 +170,16 @@ class RandomBody(Body):
 
     def _fold(self, value: str, shift: str, kind: str) -> str:
         return self.binary("xor", value, self.binary("lshr", value, shift, kind), kind)
+
+
+def _equally_likely(case: Case) -> int:
+    """How many outcomes share all the weight, if they are the first and share it equally."""
+    size = case.weights.count(case.weights[0])
+    return size if set(case.weights[:size]) == {Fraction(1, size)} else 0
+
+
+def _if_then(condition: Expr, value: int) -> Expr:
+    return op("if", condition, value, 0)
 
 
 def _reaches(leading: Ref, edge: Fraction) -> Expr:
