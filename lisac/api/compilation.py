@@ -83,7 +83,7 @@ class Compilation(Running):
         from lisac.analysis.explain.pipeline import explain
 
         asked = self.asking(property)
-        source = asked.origin and (asked.origin.program, asked.origin.select)
+        source = (asked.origin.program, asked.origin.select) if asked.origin else None
         with asked.exploring(max_states, max_memory, progress) as work:
             return explain(asked.model, source, work)
 

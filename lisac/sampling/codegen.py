@@ -96,8 +96,8 @@ class RandomBody(Body):
         """The outcome is the number of cumulative weights that the random number reaches."""
         leading = self._bind(f" bits of {draw.name}", self.leading_bits(draw.name))
         if all(sizes := [_equally_likely(case) for case in draw.cases]):
-            tests = (applies(case, draw.clock) for case in draw.cases)
-            return self._rank(leading, op("max", min(sizes), *map(_if_then, tests, sizes)))
+            guards = (applies(case, draw.clock) for case in draw.cases)
+            return self._rank(leading, op("max", min(sizes), *map(_if_then, guards, sizes)))
         reached: list[list[Expr]] = [[] for _ in draw.outcomes[1:]]
         for when, tests in self._rows(draw, leading):
             for ways, test in zip(reached, tests, strict=True):
