@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from lisac.diagnostics import refusal
 from lisac.ir.nodes import Model
 from lisac.pipeline import Origin, Pipeline, Progress
+from lisac.runtime.deployment.broker import DEFAULT_URL, Broker
 
 if TYPE_CHECKING:
     from lisac.analysis.fit.results import FitReport
     from lisac.analysis.steering.tables import Tables
     from lisac.runtime.agent import Agent
     from lisac.runtime.cycles import Cycle, Incident
-    from lisac.runtime.deployment.broker import Broker
     from lisac.runtime.deployment.member import Member
     from lisac.runtime.envelopes import Syntax
     from lisac.runtime.log import Log
@@ -57,7 +57,7 @@ class Running(Pipeline):
     def member(
         self,
         name: str,
-        broker: "Broker | str | None" = None,
+        broker: Broker | str = DEFAULT_URL,
         *,
         team: str | None = None,
         syntax: "Syntax" = "kqml",
@@ -69,7 +69,6 @@ class Running(Pipeline):
         `team` names its topics. The `options` are `seed`, `policy`, `skills`, `log` and `report`.
         """
         from lisac.passes.member import borrowers, member_model
-        from lisac.runtime.deployment.broker import Broker
         from lisac.runtime.deployment.connection import Connection
         from lisac.runtime.deployment.member import Member
         from lisac.runtime.deployment.post import Post
@@ -77,12 +76,9 @@ class Running(Pipeline):
 
         model = member_model(self.model, name)
         assert model.team
-        post = Post(
-            model.team, fingerprint(self.model), self.name if team is None else team, syntax
-        )
-        connect = partial(
-            Connection, Broker(broker) if isinstance(broker, str) else broker or Broker()
-        )
+        team = self.name if team is None else team
+        post = Post(model.team, fingerprint(self.model), team, syntax)
+        connect = partial(Connection, Broker(broker) if isinstance(broker, str) else broker)
         facts = {**self._compiled_with(), "member": model.team.alone}
         member = Member(model, post, connect, wait, source=self.source, options=facts, **options)
         member.warn_of(borrowers(model))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 import typer
 
-from lisac.cli import options
+from lisac.cli import deployment, options
 from lisac.cli.output import progress, say
 from lisac.diagnostics import printable, refusal
 from lisac.runtime.skills import load_skills
@@ -32,7 +32,9 @@ def run(
     file: options.File,
     cycles: Annotated[
         int | None,
-        typer.Option(min=0, help=f"[default: {_DEFAULT_CYCLES}, or until Ctrl-C with --rate]"),
+        typer.Option(
+            min=0, help=f"[default: {_DEFAULT_CYCLES}, or until Ctrl-C with --rate or --agent]"
+        ),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(min=0, help="The same seed gives the same run.")
@@ -46,7 +48,9 @@ def run(
     ] = None,
     rate: Annotated[
         float | None,
-        typer.Option(metavar="HZ", help="Cycles a second.  [default: as fast as possible]"),
+        typer.Option(
+            metavar="HZ", help="Cycles a second.  [default: as fast as possible; 10 with --agent]"
+        ),
     ] = None,
     log: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record the run, for `lisac replay`.")
@@ -60,11 +64,25 @@ def run(
         Literal["kqml", "xml"] | None,
         typer.Option(help="Print the envelope of each message sent, in place of the trace."),
     ] = None,
+    member: deployment.Name = None,
+    broker: deployment.Url = None,
+    team: deployment.Team = None,
+    wait: deployment.Wait = None,
+    syntax: deployment.Syntax = None,
+    ca_file: deployment.CaFile = None,
+    cert_file: deployment.CertFile = None,
+    key_file: deployment.KeyFile = None,
+    password_file: deployment.PasswordFile = None,
 ) -> None:
     """Run the agent and print what happens. Whatever has no skill is simulated."""
     from lisac.runtime.agent import period_of
+    from lisac.runtime.deployment.member import DEFAULT_RATE
 
     period_of(rate)  # A bad rate is refused before an earlier log is replaced.
+    link = deployment.Link(broker, team, wait, syntax, ca_file, cert_file, key_file, password_file)
+    deployment.check(member, link, sequence=sequence, maximize=maximize, minimize=minimize)
+    if member is not None and rate is None:
+        rate = DEFAULT_RATE
     compilation = options.open_program(file, const, select)
     talk = sequence or envelopes
     if json + bool(sequence) + bool(envelopes) > 1:
@@ -79,19 +97,24 @@ def run(
         bound = load_skills(skills) if skills else None
         if bound and bound.take_time and rate is None:
             say("warning: without --rate, the cycles do not wait for blocking or async skills")
-        with progress() as show:
-            agent = compilation.agent(
-                seed=seed,
-                skills=bound,
-                log=log,
-                maximize=maximize,
-                minimize=minimize,
-                progress=show,
-            )
+        lines = _talk(compilation.model, sequence, envelopes) if talk else None
+        agent: Agent
+        if member is not None:
+            agent = link.join(compilation, member, seed=seed, skills=bound, log=log)
+            lines = partial(agent.envelope_lines, syntax=envelopes) if envelopes else None
+        else:
+            with progress() as show:
+                agent = compilation.agent(
+                    seed=seed,
+                    skills=bound,
+                    log=log,
+                    maximize=maximize,
+                    minimize=minimize,
+                    progress=show,
+                )
         with agent:
             print(_heading(agent), file=sys.stderr if json or talk else out)
             everything = chain([agent.now], agent.cycles(cycles, rate))
-            lines = _talk(compilation.model, sequence, envelopes) if talk else None
             print_cycles(everything, json, out, bool(rate or bound), lines)
 
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 MESSAGES = "messages"
 """The reward that every team has: 1 for each message sent."""
 
+INFERENCES, RETRIEVALS = "inferences", "retrievals"
+"""Those of a team with a working memory: 1 for each belief inferred, and each place searched."""
+
 DELIVERED, LOST = "delivered", "lost"
 """The outcomes with which a channel's draw ends a message's delay."""
 
@@ -64,3 +67,5 @@ class Team:
     channels: tuple[Channel, ...]
     """Those that can carry a message."""
     commitments: tuple[Commitment, ...]
+    alone: str = ""
+    """If the model is only one member's part, that member."""

@@ -54,6 +54,9 @@ class Agent:
     that the model was compiled with) go into the log.
     """
 
+    _supplied: frozenset[str] = frozenset()
+    """The subjects that are real without a skill, because a subclass supplies their outcomes."""
+
     def __init__(
         self,
         model: Model,
@@ -78,7 +81,7 @@ class Agent:
         self._closed = False
         self._hooks = [self._hook(point) for point in interpreter.cycle.points]
         self._live = self._bind(skills) if skills else None
-        self.real = self._live.real if self._live else frozenset()
+        self.real = self._supplied.union(self._live.real if self._live else ())
         hidden = frozenset(hidden_variables(interpreter, self.real))
         dice = Random(f"policy {self.seed}")
         self.policy.begin(Setting(interpreter, self.real, hidden, dice, self._note))
@@ -196,7 +199,7 @@ class Agent:
         return live
 
     def _hook(self, point: Point) -> Hook:
-        sample = _sampler(point, self._random)
+        sample = sampler(point, self._random)
         if not isinstance(point.statement, Choose):
             return sample
 
@@ -226,7 +229,7 @@ class Agent:
         return Choice(self.interpreter, subject, candidates, number, last.state, tuple(outcomes))
 
 
-def _sampler(point: Point, source: Random) -> Hook:
+def sampler(point: Point, source: Random) -> Hook:
     # Only `random()` is promised to give the same numbers in every version of Python.
     random = source.random
 

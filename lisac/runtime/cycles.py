@@ -14,6 +14,7 @@ IncidentKind = Literal[
     "early", "late", "impossible",  # the world differs from the model
     "unknown",  # the agent has no values for the state that it is in
     "overrun",  # a cycle outlasted its period
+    "dropped", "undelivered", "connection",  # a member's messages, in and out, and its links
 ]  # fmt: skip
 
 
@@ -57,10 +58,11 @@ class Narrator:
     def __init__(self, interpreter: Interpreter, live: bool = False) -> None:
         self.interpreter = interpreter
         self.model = interpreter.model
+        team = self.model.team or Team((), (), ())
+        live = live or bool(team.alone)
         self.shown = {s.name: s for s in self.model.subjects if not (live and s.hidden)}
         self._beliefs = self._variables(get_args(BeliefKind))
         self._counters = self._variables(["counter"])
-        team = self.model.team or Team((), (), ())
         messages = (message for channel in team.channels for message in channel.messages)
         self.parts: dict[str, Message | Commitment] = {
             message.name: message for message in messages

@@ -62,8 +62,8 @@ def envelope_of(letter: Letter) -> Envelope:
         sender=sender,
         receiver=receiver,
         timeout=str(message.timeout or ""),
-        reply_with=_text(letter.identifier),
-        in_reply_to=_text(letter.in_reply_to),
+        reply_with=as_text(letter.identifier),
+        in_reply_to=as_text(letter.in_reply_to),
         content=content,
     )
 
@@ -88,7 +88,7 @@ class Directory:
 
 def write(envelope: Envelope, syntax: Syntax) -> str:
     values = zip(_FIELDS, asdict(envelope).values(), strict=True)
-    pairs = {tag: _text(value) for tag, value in values if value}
+    pairs = {tag: as_text(value) for tag, value in values if value}
     if syntax == "xml":
         elements = (f"<{tag}>{escape(text, quote=False)}</{tag}>" for tag, text in pairs.items())
         return f"<{_ROOT}>{''.join(elements)}</{_ROOT}>"
@@ -172,10 +172,10 @@ def _xml_pairs(text: str) -> list[tuple[str, str]]:
 
 def _key(message: Message | Envelope) -> tuple[str, ...]:
     parts = message.sender, message.receiver, message.performative, message.content
-    return tuple(map(_text, parts))
+    return tuple(map(as_text, parts))
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """Nothing that XML forbids or a terminal would obey."""
     return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
 

@@ -176,7 +176,9 @@ class _Action(_Binding):
             for outcome, name in enumerate(point.statement.outcomes)
             if outcome != RUNNING
         }
-        self._by_key = {key(sentence): outcome for outcome, sentence in self._endings.items()}
+        # A member that runs alone has its own sentences, and their full names are good too.
+        self._by_key = {key(typed(point.statement.outcomes[at])): at for at in self._endings}
+        self._by_key |= {key(sentence): outcome for outcome, sentence in self._endings.items()}
         self._running = False
         self._result = self._delivered = RUNNING
         self._on_error = RUNNING if skill.on_error is None else self._ending(skill.on_error)

@@ -115,6 +115,7 @@ class Log:
             self.real = frozenset(_of(str, name) for name in header["real"])
             constants = _of(dict, header.get("constants", {}))
             self.constants = {name: _of(str, value) for name, value in constants.items()}
+            self.member = _of(str, header.get("member", ""))
             self.select = header.get("select")
             if self.select not in (None, "first", "uniform"):
                 raise ValueError("its way to select plans is unknown")

@@ -38,7 +38,10 @@ class Correspondence:
         self._messages = {m.name: m for channel in team.channels for m in channel.messages}
         self._commitments = {commitment.name: commitment for commitment in team.commitments}
         self._counts: Counter[str] = Counter()
-        self._under_way: dict[tuple[str, str], deque[Letter]] = {}
+        # Bounded, since a member that runs alone never learns the fate of its letters.
+        self._under_way: dict[tuple[str, str], deque[Letter]] = {
+            (c.sender, c.receiver): deque(maxlen=len(c.slots) + 1) for c in team.channels
+        }
         self._last_heard: dict[tuple[str, str, str], str] = {}
 
     def follow(self, cycle: Cycle) -> list[Letter | Expiry]:
@@ -67,7 +70,7 @@ class Correspondence:
         cause = self._last_heard.get((receiver, sender, message.topic), "")
         identifier = f"{sender}$${self._counts[sender]}"
         letter = Letter(message, cycle, identifier, cause if message.answers else "")
-        self._under_way.setdefault((sender, receiver), deque()).append(letter)
+        self._under_way[sender, receiver].append(letter)
         return letter
 
     def _end(self, message: Message, fate: Fate, cycle: int) -> None:

@@ -144,7 +144,9 @@ def _matches(skill: Skill, model: Model) -> Iterator[tuple[Subject, Skill]]:
     for subject in model.subjects:
         if subject.kind != skill.kind or subject.hidden:
             continue
-        if found := pattern.fullmatch(key(subject.sentence)):
+        # They differ for a member that runs alone: its own sentence, and the full name.
+        spellings = key(subject.sentence), key(typed(subject.name))
+        if found := pattern.fullmatch(spellings[0]) or pattern.fullmatch(spellings[1]):
             matched = True
             arguments = dict(zip(names, map(int, found.groups()), strict=True))
             yield subject, replace(skill, arguments=arguments)

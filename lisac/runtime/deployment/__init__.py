@@ -1,0 +1,1 @@
+"""One member of a team in a process of its own, talking through an MQTT broker."""
