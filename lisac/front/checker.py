@@ -139,8 +139,7 @@ class Checker:
         defined = {belief.name for belief in beliefs if belief.kind == "defined"}
         plans = planner.check()
 
-        starts = [belief.start for belief in beliefs] + [counter.start for counter in counters]
-        logic = Properties(expressions, quantities, any(len(start) > 1 for start in starts))
+        logic = Properties(expressions, quantities, self._starts_at_random())
         forecasts = entries.check(syntax.Forecast, logic.forecast)
         own = logic.check(entries.of(syntax.Property))
         properties = own if asked is None else self._chosen(asked, own, logic)
@@ -166,7 +165,12 @@ class Checker:
             values=tuple(self.constants.values.items()),
         )
 
-    # A team overrides these four.
+    # A team overrides these.
+
+    def _starts_at_random(self) -> bool:
+        starts = [belief.start for belief in self._program.beliefs]
+        starts += [counter.start for counter in self._program.counters]
+        return any(len(start) > 1 for start in starts)
 
     def _new_symbols(self) -> Symbols:
         return Symbols(self._problems)

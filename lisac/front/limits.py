@@ -26,6 +26,9 @@ MEMBER_FILES = 200
 CHANNEL_SIZE = 100
 MESSAGES = 20_000
 """Different ones, over all of a team's channels."""
+MEMORY_SIZE = 64
+"""Places along each axis of a working memory."""
+COPIES = 32
 TABLE_ROWS = 10_000
 CONSTRAINTS = 12
 """Of one query."""

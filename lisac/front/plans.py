@@ -58,6 +58,8 @@ class Plans:
         self.procedures: dict[str, tuple[syntax.Procedure, Scope]] = {}
         self.extensions: dict[type, Callable[[Any, Scope], Act]] = {}
         """The meaning of each kind of step that a team adds."""
+        self.expansions: dict[type, Callable[[Any, syntax.Step, Scope], syntax.Block]] = {}
+        """The same, for those that stand for several steps."""
         self._titles: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._written: list[tuple[int, syntax.Plan, Scope]] = []
@@ -182,6 +184,8 @@ class Plans:
                 keyword = Span(span.source, span.start, span.start + len("repeat"))
                 hint = "put a step on every path through it; to do nothing until then, `wait until`"
                 raise self._problems.report("this loop can go round without a step", keyword, hint)
+            case syntax.Step(_, syntax.Extension(_, inner)) if type(inner) in self.expansions:
+                return self._block(self.expansions[type(inner)](inner, node, site.scope), site)
             case syntax.Step():
                 return self._step(node, site)
 

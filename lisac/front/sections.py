@@ -62,6 +62,9 @@ TEAM_HEADINGS = {
     "PERFORMATIVES": "performatives",
     "TABLES": "tables",
     "QUERIES": "queries",
+    "ATTENTION": "attention",
+    "OBSERVATION": "observation",
+    "INFORMATION": "information",
 }
 """One of these in capitals, or `AGENT` with more on its line, makes a program a team."""
 _GUESSES = {

@@ -28,7 +28,7 @@ RecordKind = Literal["heard", "commitment"]
 SubjectKind = (
     BeliefKind
     | RecordKind
-    | Literal["counter", "action", "plan", "event", "cycle", "channel", "message", "act"]
+    | Literal["counter", "action", "plan", "event", "cycle", "channel", "message", "act", "memory"]
 )
 
 
@@ -142,6 +142,7 @@ SignalKind = Literal[
     "clamped",  # a counter
     "contested",  # a note that steps both add and remove
     "sent", "delivered", "lost", "overflowed",  # a message
+    "stored", "forgotten", "recalled",  # a note in a working memory
     "withheld",  # an act whose precondition failed
     "added", "deleted", "expired",  # a commitment
 ]  # fmt: skip

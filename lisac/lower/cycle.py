@@ -1,6 +1,6 @@
 """The reasoning cycle, written once: from a checked program to the model that all readers take."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -11,7 +11,7 @@ from lisac.ir.formulas import Property, Query, map_conditions
 from lisac.ir.nodes import CYCLES, Fault, Forecast, Model, Stage, Statement, forecast_reason
 from lisac.ir.quantities import ONE
 from lisac.lower import selection
-from lisac.lower.code import Code
+from lisac.lower.code import Code, View
 from lisac.lower.overlap import overlapping
 from lisac.lower.plans import Positions, advance, is_given_up, under_way
 from lisac.lower.selection import Select
@@ -23,9 +23,11 @@ from lisac.lower.subjects import CYCLE, file_of, subjects, variables
 
 def lower(program: Program, select: Select | None = None) -> Model:
     if program.team:
+        from lisac.lower.teams.attention import AttentiveCycle
         from lisac.lower.teams.cycle import TeamCycle
 
-        return TeamCycle(program, program.team, select).model()
+        kind = AttentiveCycle if program.team.memories else TeamCycle
+        return kind(program, program.team, select).model()
     return Cycle(program, select).model()
 
 
@@ -37,13 +39,17 @@ class Cycle:
         for variable in variables(program):
             self.code.declare(variable)
         self.positions = Positions(program)
-        self.initial = initial_values(self.init_code, program, self.positions)
+        self.initial = initial_values(self.init_code, program, self.positions, self._derived_start)
         self.before = self.positions.view(self.code, Ref)
         self.store = Store(self.code, program, self.before)
         self.events: dict[Trigger, list[Plan]] = {}
         for plan in program.plans:
             if plan.trigger:
                 self.events.setdefault(plan.trigger, []).append(plan)
+
+    def _derived_start(self, values: Mapping[str, Expr]) -> dict[str, Expr]:
+        """More of state 0, which follows from the initial beliefs and counters."""
+        return {}
 
     def model(self) -> Model:
         program = self.program
@@ -134,7 +140,10 @@ class Cycle:
         yield self.code.stage("reason")
 
     def _take_notes(self) -> None:
-        self.store.take_notes(
+        self.store.take_notes(self._writes())
+
+    def _writes(self) -> Iterator[tuple[Expr, Write]]:
+        return (
             (under_way(plan, step), step.effect)
             for plan in self.program.plans
             for step in steps(plan.body)
@@ -176,14 +185,17 @@ class Cycle:
                 self.code, plan, self.store.read, self.executions, stopped
             )
 
-    def _select(self, raised: dict[Trigger, Expr]) -> dict[str, Expr]:
-        """When each plan is chosen."""
-        code, progress = self.code, self.progress
-        view = self.positions.view(
-            code,
+    def _advanced_view(self) -> View:
+        progress = self.progress
+        return self.positions.view(
+            self.code,
             lambda name: progress[name].index if name in progress else self.store.read(name),
             " advanced",
         )
+
+    def _select(self, raised: dict[Trigger, Expr]) -> dict[str, Expr]:
+        """When each plan is chosen."""
+        code, view = self.code, self._advanced_view()
         chosen: dict[str, Expr] = {}
         for plan in self.program.plans:
             if plan.number and not plan.trigger:
@@ -210,8 +222,10 @@ class Cycle:
 
     def _start(self, chosen: dict[str, Expr]) -> None:
         code, indices = self.code, {}
-        for plan, index, ousted in selection.start(code, self.program.plans, chosen, self.progress):
-            indices[plan.name] = index
+        self.starts: dict[str, Expr] = {}
+        started = selection.start(code, self.program.plans, chosen, self.progress)
+        for plan, index, starts, ousted in started:
+            indices[plan.name], self.starts[plan.name] = index, starts
             code.assign(Ref(plan.name), index)
             timer, waits_on = self.progress[plan.name].timer, self.progress[plan.name].waits_on
             if timer != 0:

@@ -119,6 +119,8 @@ class Progress:
     timer: Expr
     waits_on: Expr
     """It is still at a step with a limit."""
+    ends: Mapping[int, Expr]
+    """For each step, whether this cycle ends it if it is under way."""
 
 
 def advance(
@@ -129,7 +131,7 @@ def advance(
     limit = max((step.within or 1 for step in all_steps), default=1)
     timer = code.timer(plan.name, "timer", limit - 1)
     options: list[Expr] = [0]
-    timed_out, waiting = {}, []
+    timed_out, waiting, endings = {}, [], {}
     for step in all_steps:
         here = under_way(plan, step)
         done = earns = ends = _is_done(code, plan, step, view, executions)
@@ -143,6 +145,7 @@ def advance(
         for reward in step.rewards:
             when = here if reward.per_cycle else both(here, earns)
             code.earn(reward.name, when, reward.amount, plan.name)
+        endings[step.number] = ends
         options.append(op("if", ends, route.after[step.number], step.number))
     moved = op("if", stopped, 0, op("pick", Ref(plan.name), *options))
     index = route.checked(code.let(f"{plan.name} advanced", moved))
@@ -150,7 +153,8 @@ def advance(
     was_running = op("!=", Ref(plan.name), 0)
     code.signal("stopped", plan.name, both(was_running, stopped))
     code.signal("finished", plan.name, both(was_running, negate(stopped), equals(index, 0)))
-    return Progress(route, index, stopped, timed_out, timer, both(any_of(waiting), negate(stopped)))
+    waits_on = both(any_of(waiting), negate(stopped))
+    return Progress(route, index, stopped, timed_out, timer, waits_on, endings)
 
 
 def is_given_up(places: list[tuple[Plan, Step]], progress: Mapping[str, Progress]) -> Expr:

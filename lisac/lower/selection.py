@@ -55,7 +55,8 @@ def choose(
         return {plan: equals(choice, position) for position, plan in enumerate(rivals, 1)}
     rank: Expr = 0
     if select == "uniform":
-        rank = code.outcome(_draw_rank(code, name, event, rivals))
+        count = code.let(f"{event} candidates", total(rivals.values()))
+        rank = draw_rank(code, name, event, count, len(rivals))
     chosen = {}
     ahead: Expr = 0
     for plan, can in rivals.items():
@@ -67,8 +68,8 @@ def choose(
 
 def start(
     code: Code, plans: Sequence[Plan], chosen: Mapping[str, Expr], progress: Mapping[str, Progress]
-) -> Iterator[tuple[Plan, Expr, Expr]]:
-    """Each plan with its new index, and whether a plan that took its resources made it idle."""
+) -> Iterator[tuple[Plan, Expr, Expr, Expr]]:
+    """Each plan with its new index, whether it starts, and whether it lost its resources."""
     held: dict[str, list[Expr]] = {}
     taken: dict[str, list[Expr]] = {}
 
@@ -104,14 +105,14 @@ def start(
             code.signal("finished", plan.name, both(starts, equals(first, 0)))
             kept = op("if", ousted[plan.name], 0, progress[plan.name].index)
             index = code.let(f"{plan.name} now", op("if", starts, first, kept))
-            yield plan, index, ousted[plan.name]
+            yield plan, index, starts, ousted[plan.name]
 
 
-def _draw_rank(code: Code, name: str, event: str, rivals: Mapping[str, Expr]) -> Draw:
-    count = code.let(f"{event} candidates", total(rivals.values()))
+def draw_rank(code: Code, name: str, subject: str, count: Expr, most: int) -> Expr:
+    """One of `count` candidates, uniformly and counted from 0. With none it is 0."""
     cases = tuple(
-        Case(1, (Fraction(1, n),) * n + (ZERO,) * (len(rivals) - n), (0 if n == 1 else n, n))
-        for n in range(1, len(rivals) + 1)
+        Case(1, (Fraction(1, n),) * n + (ZERO,) * (most - n), (0 if n == 1 else n, n))
+        for n in range(1, most + 1)
     )
-    outcomes = tuple(f"candidate {n}" for n in range(1, len(rivals) + 1))
-    return Draw(name, event, AGENT, outcomes, cases, count)
+    outcomes = tuple(f"candidate {n}" for n in range(1, most + 1))
+    return code.outcome(Draw(name, subject, AGENT, outcomes, cases, count))

@@ -1,5 +1,7 @@
 """State 0."""
 
+from collections.abc import Callable, Mapping
+
 from lisac.front.program import Program, Start, doing_name
 from lisac.ir.expressions import Expr, equals, op
 from lisac.ir.nodes import ENVIRONMENT, Case, Draw
@@ -8,10 +10,16 @@ from lisac.lower.plans import Positions, Route
 from lisac.lower.store import Store
 
 
-def initial_values(code: Code, program: Program, positions: Positions) -> dict[str, Expr]:
+def initial_values(
+    code: Code,
+    program: Program,
+    positions: Positions,
+    derived: Callable[[Mapping[str, Expr]], dict[str, Expr]],
+) -> dict[str, Expr]:
     """The value of each belief, counter and plan 0. Whatever else there is starts at 0."""
     values = {b.name: _start(code, b.name, b.start, 0, ("false", "true")) for b in program.beliefs}
     values |= {c.name: _start(code, c.name, c.start, c.low, c.modes) for c in program.counters}
+    values |= derived(values)
     # There is no earlier state, so rules and branches see no plan running.
     store = Store(code, program, lambda name: values.get(name, 0))
     store.reason(rules for rules in program.rules if rules[0].write.members[0] in store.defined)

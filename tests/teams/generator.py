@@ -17,7 +17,19 @@ def random_team(seed):
     for name in names[1:]:
         delivery = dice.choice((*DELIVERIES, "when ^[Storm] {[p, 2, 0]} otherwise {[1, 1, 0]}"))
         lines.append(f"Ann and {name}. {delivery} holds {dice.randint(1, 2)}")
-    return "\n".join([*lines, "PROPERTIES", *_properties(dice, names)])
+    lines += ["PROPERTIES", *_properties(dice, names)]
+    return "\n".join([*lines, *(_attention(dice) if seed % 3 == 2 else ())])
+
+
+def _attention(dice):
+    size, radius, copies = dice.choice((1, 2, 2, 2)), dice.randint(0, 2), dice.randint(1, 2)
+    yield from ("AGENT Ann", "ATTENTION", f"Size {size}, radius {radius}, copies {copies}.")
+    yield from ("INITIAL BELIEFS", f"Chart. {{{dice.choice(('1', 'p'))}}}")
+    yield from ("INITIAL ACTIONS", "+^[Noise]", "when ^[Chart] and ~^[Fog] +^[Chart] end")
+    if dice.random() < 0.5:
+        yield from ("REASONING", "If Ben 1 gives an inform and ^[Chart] then +^[Noise].")
+    yield from ("PROPERTIES", "P=? [ G<=6 ^[Ann: Chart] is salient ]")
+    yield from (f'R{{"{reward}"}}=? [ C<=8 ]' for reward in ("inferences", "retrievals"))
 
 
 def _member(dice, heading, others):

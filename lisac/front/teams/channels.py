@@ -16,6 +16,7 @@ from lisac.front.teams.program import Link
 from lisac.front.teams.team import Feature, Team
 from lisac.ir import teams
 from lisac.ir.expressions import Expr, Ref, equals
+from lisac.ir.intervals import Interval, hull
 from lisac.ir.quantities import ONE, calculate
 
 DEFAULT_SIZE = 4
@@ -57,6 +58,7 @@ class Channels(Feature):
         self._cases: dict[Ends, tuple[ActionCase, ...]] = {}
         self._sizes: dict[Ends, int] = {}
         self._overflows: dict[Ends, str] = {}
+        self._cargo: dict[Ends, dict[int, Interval]] = {}
         self.timeouts: dict[str, int] = {}
         """The longest that is set for each message, by its name."""
 
@@ -80,6 +82,12 @@ class Channels(Feature):
     def is_lossy(self, sender: str, receiver: str) -> bool:
         cases = self._cases.get((sender, receiver), ())
         return any(teams.LOST not in case.ruled_out for case in cases)
+
+    def carry(self, ends: Ends, ranges: list[Interval]) -> None:
+        """Make room for a message with numbers in these ranges."""
+        room = self._cargo.setdefault(ends, {})
+        for position, values in enumerate(ranges):
+            room[position] = hull([room.get(position, (0, 0)), values])
 
     def declare(self) -> None:
         self.team.entries.check(Channel, self._declare)
@@ -157,7 +165,8 @@ class Channels(Feature):
             messages = tuple(map(self._message, traffic))
             channel = teams.Channel(name, *ends, messages, slots, f"{name} arrival")
             carrying = Action(name, name, self._cases.get(ends, ()), span)
-            links.append(Link(channel, carrying, self._overflows.get(ends, "")))
+            cargo = tuple(self._cargo.get(ends, {}).values())
+            links.append(Link(channel, carrying, self._overflows.get(ends, ""), cargo))
         return tuple(links)
 
     def _message(self, said: Said) -> teams.Message:

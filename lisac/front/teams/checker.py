@@ -41,9 +41,12 @@ class TeamChecker(Checker):
         for feature in team.features.values():
             feature.declare()
 
+    def _starts_at_random(self) -> bool:
+        return super()._starts_at_random() or self._team.starts_at_random
+
     def _completed(self, program: Program) -> Program:
         team = self._team
-        features = team.features.values()
+        team.program, features = program, team.features.values()
         for feature in features:
             feature.check()
         done = 0
@@ -59,12 +62,16 @@ class TeamChecker(Checker):
         hearing = list(self._hearing())
         for feature in features:
             feature.finish()
-        speaking = (*team.answers.values(), *team.last_words.values())
+        answers, last_words = (
+            [Turn(tuple(options)) for options in turns.values()]
+            for turns in (team.answers, team.last_words)
+        )
         teamwork = Teamwork(
             members=self._members.spans,
             links=team[Channels].links(),
             hearing=(*team.before_hearing, *hearing, *team.after_hearing),
-            speaking=tuple(Turn(tuple(options)) for options in speaking),
+            speaking=(*answers, *team.volunteering, *last_words),
+            observing=tuple(team.observing),
             preparing=tuple(team.preparing),
             on_sending=on_sending,
             commitments=tuple(team[Ledgers].commitments.values()),

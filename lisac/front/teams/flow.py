@@ -33,14 +33,14 @@ class Traffic:
 
 
 def derive(team: Team) -> dict[Fact, Traffic]:
-    facts = team[Facts]
+    facts, order = team[Facts], team.members.spans
     flow = {fact: Traffic() for fact in facts.declared}
     if not flow:
         return flow
     holders = {
         name: (member, fact)
         for fact in flow
-        for member in team.members.spans
+        for member in order
         for part in facts.mind(member, fact)
         for name in references(part)
     }
@@ -54,6 +54,9 @@ def derive(team: Team) -> dict[Fact, Traffic]:
         if topic in facts.of:
             truths = flow[facts.of[topic]].providers.setdefault(member, set())
             truths.update((0, 1) if truth is None else (truth,))
+    for traffic in flow.values():
+        traffic.needers = {m: traffic.needers[m] for m in order if m in traffic.needers}
+        traffic.providers = {m: traffic.providers[m] for m in order if m in traffic.providers}
     return flow
 
 
@@ -70,9 +73,8 @@ def _can_fail(expr: Expr) -> bool:
 
 def _tests(team: Team) -> Iterator[tuple[Expr, Expr]]:
     """Each condition that a member tests, after when it does so."""
-    hidden = {
-        each.name for each in (*team.beliefs.values(), *team.counters.values()) if each.hidden
-    }
+    hidden = {belief.name for belief in team.beliefs.values() if belief.hidden}
+    hidden |= {counter.name for counter in team.counters.values() if counter.hidden}
     for rule in (rule for target in team.program.rules for rule in target):
         if rule.write.members[0] not in hidden:
             yield 1, both(rule.condition, *_reading(rule.write.index, rule.write.amount))

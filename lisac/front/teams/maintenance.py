@@ -84,7 +84,7 @@ class Maintenance(Feature):
 
     def _watch(self) -> dict[tuple[str, str], Expr]:
         """Infer from own and seen actions, and return when each member knows that one ends."""
-        sight, witnessed = self._sight, {}
+        sight, witnessed = self._sight, dict[tuple[str, str], Expr]()
         for action, claims in sight.claims.items():
             claims[:] = [claim._replace(when=self._named(claim.when)) for claim in claims]
             if claims and any(a.name == action for a in self.team.program.actions):
@@ -139,7 +139,7 @@ class Maintenance(Feature):
         renewed = any_of(self._renewed.get((member, fact), ()))
         if renewed == 1 or not any(self._facts.forget(own, 1) for own in held):
             return
-        age = team.counter(member, f"age of [{fact.name}]", range(bound + 2), fact.span).name
+        age = team.counter(member, f"age of {fact.name}", range(bound + 2), fact.span).name
         self._ages[member, fact] = age
         knows = self._facts.knows(held)
         team.before_hearing.append(

@@ -87,6 +87,11 @@ class Minds:
             )
         return self._doubts[note.name]
 
+    def kept_doubt(self, note: str) -> str:
+        """The name of the note's doubt, if one can arise."""
+        doubt = self._doubts.get(note)
+        return doubt.name if doubt and doubt.name in self._team.counters else ""
+
     # ---- Counters
 
     def may_not_know(self, counter: Symbol) -> Counter:

@@ -13,7 +13,7 @@ from lisac.ir.sentences import key
 TOP, ACT = "performative", "act"
 
 BELOW = {
-    TOP: "inform ack",
+    TOP: "inform ack active-ask",
     "inform": "inform-ref proxy propagate cancel request reply",
     "ack": "nack reply",
     "request": "query-if query-ref request-when request-whenever subscribe propose"

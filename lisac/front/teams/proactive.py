@@ -89,7 +89,7 @@ class Proactive(Feature):
             view = self._minds.view(provider, needer, fact.topic, fact.span).name
             when, pause = negate(is_hearsay), ""
             if self._channels.is_lossy(*ends) and self._channels.is_acknowledged(*ends):
-                text = f"pause in telling {needer} [{fact.name}]"
+                text = f"pause in telling {needer} {fact.name}"
                 pause = self._countdown(provider, text, self._facts.repeat, fact)
                 when = both(when, equals(Ref(pause), 0))
             if fact.parts[1:]:
@@ -109,7 +109,7 @@ class Proactive(Feature):
             snapshot += terms
             stages.append([Ref(term.name) for term in terms])
         is_told, is_found = _differ(stages[0], stages[1]), _differ(stages[1], mind)
-        hearsay = team.record(member, f"hearsay of [{fact.name}]", "note", fact.span)
+        hearsay = team.record(member, f"hearsay of {fact.name}", "note", fact.span)
         self._upkeep.append(
             Change(hearsay, both(any_of([Ref(hearsay), is_told]), negate(is_found)))
         )
@@ -119,7 +119,7 @@ class Proactive(Feature):
 
     def _ask(self, fact: Fact, needer: str, providers: list[str]) -> None:
         team, facts = self.team, self._facts
-        pause = self._countdown(needer, f"pause in asking [{fact.name}]", facts.repeat, fact)
+        pause = self._countdown(needer, f"pause in asking {fact.name}", facts.repeat, fact)
         knows = facts.knows(facts.held(needer, fact))
         self._upkeep.append(Change(pause, 0, knows))
         wants = both(self._flow[fact].needers[needer], negate(knows), equals(Ref(pause), 0))
@@ -140,7 +140,7 @@ class Proactive(Feature):
         if not providers[1:]:
             return (), [wants]
         for provider in providers:
-            text = f"recency of {provider} on [{fact.name}]"
+            text = f"recency of {provider} on {fact.name}"
             name = self._countdown(needer, text, self._facts.ages + 1, fact)
             self._recency[needer, provider, fact] = name
         recencies = [Ref(self._recency[needer, provider, fact]) for provider in providers]

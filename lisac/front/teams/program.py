@@ -4,15 +4,19 @@ Conditions here read the program's names, as far as the cycle has changed them, 
 
     a message's name    1 throughout the cycle in which it is delivered
     earlier(name)       the value in the state that the cycle starts from
+
+They also read `ended(action)`, the cargo that a channel delivers, and the terms of earlier turns.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from lisac.diagnostics import Span
 from lisac.front.program import Act, Action, Program, steps
 from lisac.ir.expressions import Expr, Ref
+from lisac.ir.intervals import Interval
 from lisac.ir.nodes import SignalKind, Variable
 from lisac.ir.teams import Channel, Commitment
 
@@ -22,6 +26,18 @@ _OWNER = re.compile(r"(?:[+-]?[\^#]?\[)?([^:\[]+):")
 
 def earlier(name: str) -> Expr:
     return Ref(EARLIER + name)
+
+
+def ended(action: str) -> Ref:
+    return Ref(f"{action} has ended")
+
+
+def cargo_name(channel: str, position: int) -> str:
+    return f"{channel} cargo {position + 1}"
+
+
+def salience_name(note: str) -> str:
+    return f"{note} salient"
 
 
 def full_name(member: str, sentence: str) -> str:
@@ -42,6 +58,21 @@ class Option(NamedTuple):
     message: str = ""
     """The name of the one that it sends."""
     signal: tuple[SignalKind, str] | None = None
+    cargo: tuple[Expr, ...] = ()
+    """Numbers that travel with the message."""
+    earns: str = ""
+    """A reward that counts it."""
+    stores: tuple[tuple[str, Expr], ...] = ()
+    """The notes that it puts in a working memory, each with when."""
+
+
+class Term(NamedTuple):
+    """Names a value for the rest of the cycle."""
+
+    name: str
+    value: Expr
+    drawn_for: str = ""
+    """With this subject, it names a uniform draw from 0 to just below the value."""
 
 
 class Turn(NamedTuple):
@@ -50,6 +81,8 @@ class Turn(NamedTuple):
     options: tuple[Option, ...]
     withheld: Expr = 0
     """For an act: its precondition fails."""
+    terms: tuple[Term, ...] = ()
+    """Worked out first, in order."""
 
 
 def always(changes: Iterable[Change]) -> Turn:
@@ -62,6 +95,33 @@ class Link(NamedTuple):
     """What happens to the front message, with the feedbacks `DELIVERED` and `LOST`."""
     overflow: str
     """The belief that holds when it drops a message, if anything reads that."""
+    cargo: tuple[Interval, ...] = ()
+    """The range of each number that a message can carry."""
+
+
+class Flow(NamedTuple):
+    fact: str
+    is_static: bool
+    providers: tuple[str, ...]
+    needers: tuple[str, ...]
+    routes: tuple[tuple[str, str], ...]
+    """The providers and needers between which messages are generated."""
+
+
+class Memory(NamedTuple):
+    member: str
+    size: int
+    radius: int
+    copies: int
+    span: Span
+    notes: Mapping[str, str] = MappingProxyType({})
+    """Those that it stores, each with the mode of its doubt, if it has one."""
+    followed: tuple[str, ...] = ()
+    """Those whose salience is read. The others only move the pointer."""
+
+    @property
+    def name(self) -> str:
+        return full_name(self.member, "memory")
 
 
 class Teamwork(NamedTuple):
@@ -77,6 +137,10 @@ class Teamwork(NamedTuple):
     """What each message changes in its sender, whichever option sends it."""
     commitments: tuple[Commitment, ...]
     timers: tuple[Variable, ...]
+    observing: tuple[Turn, ...] = ()
+    """Within stage 3, before the rules that depend on them."""
+    flow: tuple[Flow, ...] = ()
+    memories: tuple[Memory, ...] = ()
 
     def owner(self, name: str) -> str:
         """The member that this full name belongs to, if any."""
@@ -88,6 +152,7 @@ def options(program: Program, team: Teamwork) -> Iterator[Option]:
     """Those of every turn, the plans' acts included, and one for what each message changes."""
     effects = (step.effect for plan in program.plans for step in steps(plan.body))
     acts = (effect.turn for effect in effects if isinstance(effect, Act))
-    for turn in (*team.hearing, *team.preparing, *acts, *team.speaking):
+    for turn in (*team.hearing, *team.observing, *team.preparing, *acts, *team.speaking):
+        yield from (Option(term.value) for term in turn.terms)
         yield from turn.options
     yield from (Option(1, changes) for changes in team.on_sending.values())

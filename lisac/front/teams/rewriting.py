@@ -1,6 +1,6 @@
 """Replacing names in every expression of a checked program, or of a part of one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -11,9 +11,13 @@ Part = TypeVar("Part")
 
 
 def substituted(part: Part, values: Mapping[str, Expr]) -> Part:
+    return mapped(part, lambda expr: substitute(expr, values)) if values else part
+
+
+def mapped(part: Part, change: Callable[[Expr], Expr]) -> Part:
     def rewritten(node: Any) -> Any:
         if isinstance(node, Ref | Op):
-            return substitute(node, values)
+            return change(node)
         if isinstance(node, tuple):
             return getattr(node, "_make", tuple)(map(rewritten, node))
         if isinstance(node, dict):
@@ -22,5 +26,5 @@ def substituted(part: Part, values: Mapping[str, Expr]) -> Part:
             return replace(node, **{f.name: rewritten(getattr(node, f.name)) for f in fields(node)})
         return node
 
-    result: Part = rewritten(part) if values else part
+    result: Part = rewritten(part)
     return result

@@ -27,7 +27,7 @@ _PHRASES = {
     "PERFORMATIVE": re.compile(rf"an? +(?!an? )({_WORD}(?: +(?!{_STOP}){_WORD})*)", re.I),
     "CELL": re.compile(r"([^\s,:{}\[\]<>=!≤≥≠](?:[^\n,:{}\[\]<>=!≤≥≠]|(?<=\d):(?=\d))*)"),
 }
-_CONTINUATIONS = frozenset(map(literal, ["holds", "unacknowledged"]))
+_CONTINUATIONS = frozenset(map(literal, ["holds", "unacknowledged", "while", "with", "where"]))
 
 
 class TeamScanner(Scanner):

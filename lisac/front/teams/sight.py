@@ -86,6 +86,7 @@ class Sight(Feature):
         self.claims: dict[str, list[Claim]] = {}
         self.doers: dict[str, str] = {}
         self.second_views: dict[tuple[str, str, str, Topic], str] = {}
+        self._made: dict[str, list[Topic]] = {}
         self._ignored: set[tuple[str, str]] = set()
 
     def heeds(self, member: str, evidence: str) -> bool:
@@ -106,6 +107,7 @@ class Sight(Feature):
         self.team.entries.check(Ignoring, self._ignore)
         self.team.entries.check(Sighting, self._look)
         self.team.entries.check(OperatorEntry, self._introduce)
+        self.team.entries.check(Sighting, self._witness)
 
     def check(self) -> None:
         self.team.entries.check(Sighting, self._sighting)
@@ -124,11 +126,12 @@ class Sight(Feature):
         for part in node.what:
             topic = self.team[Facts].shared(part, scope)
             own = self._revisable(topic, part.span, scope)
-            first, *others = [s for s in self.team[Facts].originals(topic) if s != own] or [None]
-            if not first or (others and not first.hidden):
+            found = [symbol for symbol in self.team[Facts].originals(topic) if symbol != own]
+            if not found or (found[1:] and not found[0].hidden):
                 title = f"it is not clear which {topic.name} {scope.agent} sees"
                 hint = "declare it in the WORLD, or in just one other member"
                 raise self.problems.report(title, part.span, hint)
+            first = found[0]
             if first.modes != own.modes:
                 title = f"{first.name} and {own.name} differ in their modes"
                 raise self.problems.report(title, part.span, "declare them alike, or rename one")
@@ -151,8 +154,7 @@ class Sight(Feature):
         if node.teammate and not self.heeds(member, "teammates"):
             when = 0
         if isinstance(node.what, Deed):
-            doer = scope._replace(agent=self.members.one(node.what.doer, scope))
-            place = member, observer, self._action(node.what.task, doer, "action")
+            place = member, observer, self._deed(node.what, scope)
             if when != 0:
                 self.deeds[place] = _joined(self.deeds.get(place), when, node.span)
             return
@@ -188,11 +190,23 @@ class Sight(Feature):
         return self.team[Facts].shared(node.belief if isinstance(node, Denial) else node, scope)
 
     def _introduce(self, node: OperatorEntry, scope: Scope) -> None:
+        action = self._action(node.task, scope, "action", "procedure")
         for claim in node.claims:
             topic = self._topic(claim, scope)
-            if node.side == "makes":
+            if node.side == "makes" and topic.kind == "belief":
                 self._revisable(topic, claim.span, scope)
+                self._made.setdefault(action, []).append(topic)
             self.team[Facts].copy(scope.agent, topic, claim.span)
+
+    def _witness(self, node: Sighting, scope: Scope) -> None:
+        """To see an action gives a member a name for each effect."""
+        if isinstance(node.what, Deed) and not node.teammate:
+            for topic in self._made.get(self._deed(node.what, scope), ()):
+                self.team[Facts].copy(scope.agent, topic, node.span)
+
+    def _deed(self, node: Deed, scope: Scope) -> str:
+        doer = scope._replace(agent=self.members.one(node.doer, scope))
+        return self._action(node.task, doer, "action")
 
     def _operator(self, node: OperatorEntry, scope: Scope) -> None:
         is_effect, when = node.side == "makes", node.condition

@@ -86,11 +86,14 @@ class Team:
         self.members, self.symbols, self.entries, self.planner = members, symbols, entries, planner
         self.expressions, self.quantities = expressions, quantities
         self.problems = expressions.problems
+        self.program = program
+        """From `check` on, it has all that the members wrote."""
         self.features: dict[type[Feature], Feature] = {}
         self.beliefs = {belief.name: belief for belief in program.beliefs}
         self.counters = {counter.name: counter for counter in program.counters}
         self.plans: list[Plan] = []
         """Those that nobody wrote."""
+        self.starts_at_random = False
         self.timers: dict[str, Variable] = {}
         self.aliases: dict[str, Expr] = {}
         """Names that conditions may read before their meaning is known. They are then replaced."""
@@ -98,7 +101,10 @@ class Team:
         """Each with the first text that causes it."""
         self.before_hearing: list[Turn] = []
         self.after_hearing: list[Turn] = []
+        self.observing: list[Turn] = []
         self.preparing: list[Turn] = []
+        self.volunteering: list[Turn] = []
+        """What is said unasked, between the answers and the last words."""
         self.answers: dict[Hashable, list[Option]] = {}
         """The options of each turn that follows the plans' acts, by any key."""
         self.last_words: dict[Hashable, list[Option]] = {}

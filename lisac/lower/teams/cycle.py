@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lisac.front.program import Act, Program, act_name, steps
-from lisac.front.teams.program import Teamwork
-from lisac.ir.expressions import Ref
+from lisac.front.teams.program import Teamwork, Turn, ended
+from lisac.front.teams.strata import Targets, strata
+from lisac.ir.expressions import Expr, Ref
 from lisac.ir.nodes import Model, Stage, Subject
 from lisac.ir.teams import Team
 from lisac.lower.cycle import Cycle
@@ -42,7 +43,7 @@ class TeamCycle(Cycle):
         )
 
     def _subjects(self) -> Iterator[Subject]:
-        for channel, carrying, _ in self.team.links:
+        for channel, carrying, *_ in self.team.links:
             yield subject(self.program, channel.name, "channel", channel.name, carrying.span)
             for message in channel.messages:
                 sentence = f"{message.performative} {message.content}"
@@ -53,33 +54,46 @@ class TeamCycle(Cycle):
 
     def _sense(self) -> None:
         super()._sense()
+        for action, execution in self.executions.items():
+            self.turns.arrivals[ended(action).name] = execution.ended
         for queue in self.queues:
             self.turns.arrivals.update(queue.sense(self.before))
 
     def _think(self) -> Iterator[Stage]:
-        code, turns, team = self.code, self.turns, self.team
+        code, team = self.code, self.team
         for turn in team.hearing:
-            turns.take(turn)
+            self._take(turn)
         yield code.stage("hear")
         self._take_notes()
         for plan, step, act in self.acts:
             if not act.speaks:
-                turns.take(act.turn, under_way(plan, step))
+                self._take(act.turn, under_way(plan, step))
         yield code.stage("take notes")
-        self.store.reason(self.program.rules)
+        early, late = strata(self.program.rules, team.observing)
+        self._reason(early)
+        for turn in team.observing:
+            self._take(turn)
+        self._reason(late)
         yield code.stage("reason")
         self._speak()
         self._keep()
         yield code.stage("speak")
 
+    def _take(self, turn: Turn, active: Expr = 1, act: str = "") -> None:
+        self.turns.work_out(turn, active)
+        self.turns.take(turn, active, act)
+
+    def _reason(self, targets: Targets) -> None:
+        self.store.reason(targets)
+
     def _speak(self) -> None:
         for turn in self.team.preparing:
-            self.turns.take(turn)
+            self._take(turn)
         for plan, step, act in self.acts:
             if act.speaks:
-                self.turns.take(act.turn, under_way(plan, step), act_name(plan, step))
+                self._take(act.turn, under_way(plan, step), act_name(plan, step))
         for turn in self.team.speaking:
-            self.turns.take(turn)
+            self._take(turn)
         for queue in self.queues:
             overflows = queue.close()
             if queue.link.overflow:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 from lisac.front.teams.program import EARLIER, Teamwork, Turn
 from lisac.ir.expressions import Expr, Ref, any_of, both, choose_if, either, negate
+from lisac.ir.quantities import ONE
 from lisac.lower.code import Code
+from lisac.lower.selection import draw_rank
 from lisac.lower.store import Store
 from lisac.lower.teams.channels import Queue
 
@@ -25,9 +27,20 @@ class Turns:
             return Ref(name.removeprefix(EARLIER))
         return self._store.read(name)
 
-    def take(self, turn: Turn, active: Expr = 1, act: str = "") -> None:
+    def work_out(self, turn: Turn, active: Expr) -> None:
+        """Name its terms, before it is taken."""
+        code = self._code
+        for term in turn.terms:
+            named = code.let(term.name, code.evaluate(term.value, self.read, active))
+            if term.drawn_for:
+                drawn, most = code.fresh(f"{term.name} drawn"), code.interval(named)[1]
+                named = draw_rank(code, drawn, term.drawn_for, named, most) if most > 1 else 0
+            self.arrivals[term.name] = named
+
+    def take(self, turn: Turn, active: Expr, act: str) -> None:
         """`act` is the subject that a failed precondition is reported on."""
         code = self._code
+        cargo: dict[Queue, dict[str, list[Expr]]] = {}
         if act:
             code.signal(
                 "withheld", act, both(active, code.evaluate(turn.withheld, self.read, active))
@@ -40,6 +53,11 @@ class Turns:
                 applies = code.let(f"{option.message} said", applies)
                 messages = sent.setdefault(self._queues[option.message], {})
                 messages[option.message] = either(messages.get(option.message, 0), applies)
+            if option.cargo:
+                values = [code.evaluate(value, self.read) for value in option.cargo]
+                cargo.setdefault(self._queues[option.message], {})[option.message] = values
+            if option.earns:
+                code.earn(option.earns, applies, ONE, option.message)
             if option.signal:
                 code.signal(*option.signal, applies)
             for name, value, when in (
@@ -49,7 +67,7 @@ class Turns:
                 made = both(applies, code.evaluate(when, self.read, applies))
                 changes.setdefault((name, code.evaluate(value, self.read)), []).append(made)
         for queue, messages in sent.items():
-            queue.send(messages)
+            queue.send(messages, cargo.get(queue, {}))
         # To 0 first: of two changes that apply together, the other one stands.
         for name, value in sorted(changes, key=lambda change: change[1] != 0):
             self._set(name, value, code.let(f"{name} is set", any_of(changes[name, value])))
