@@ -178,6 +178,7 @@ class _Writer:
             shown = {command.remark for command in module.commands} if variable.labels else set()
             if not shown.issuperset(variable.labels):
                 remark = ", ".join(f"{at}: {text}" for at, text in enumerate(variable.labels, low))
+        high = max(high, low + 1)  # PRISM refuses a range with one value.
         return self._names(name), low, high, layout.starts[name], remark
 
     def _command(self, command: Command) -> Row:
