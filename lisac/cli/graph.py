@@ -18,6 +18,9 @@ def graph(
     reads: Annotated[
         bool, typer.Option("--reads", help="Also draw what contexts and conditions test.")
     ] = False,
+    flow: Annotated[
+        bool, typer.Option("--flow", help="Show who provides and who needs a team's facts.")
+    ] = False,
     states: Annotated[bool, typer.Option("--states", help="Draw the model's states.")] = False,
     property: Annotated[
         list[str] | None,
@@ -34,18 +37,20 @@ def graph(
 ) -> None:
     """Draw which beliefs trigger which plans, or a small model's states.
 
-    Without --output it prints DOT.
+    Without --output it prints DOT, or the flow as text.
     """
     states = states or bool(property or max_states) or cycles is not None
     if states and reads:
         raise refusal("--reads belongs to the graph of plans, not of states", "leave it out")
+    if flow and (states or reads):
+        raise refusal("--flow is a graph of its own", "leave out the options of the other graphs")
     compilation = options.open_program(file, const, select, warn=False)
     if states:
         drawing = compilation.state_graph(property, cycles=cycles, max_states=max_states)
     else:
-        drawing = compilation.graph(reads=reads)
+        drawing = compilation.information_flow() if flow else compilation.graph(reads=reads)
     if output:
         drawing.save(output)
         print(printable(str(output)))
     else:
-        print(drawing.dot, end="")
+        print(compilation.information_flow().text if flow else drawing.dot, end="")

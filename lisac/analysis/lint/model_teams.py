@@ -52,7 +52,7 @@ def open_commitments(watch: Watch) -> Iterator[Suspicion]:
 
 def full_channels(watch: Watch) -> Iterator[Suspicion]:
     team = watch.facts.program.team
-    for channel, carrying, overflow in team.links if team else ():
+    for channel, carrying, overflow, _ in team.links if team else ():
         if not overflow:  # A program that asks about it knows.
             drops = any_of(watch.signal("overflowed", each.name) for each in channel.messages)
             title = f"the channel {channel.name} can be full, and then drops what is sent"
