@@ -91,7 +91,7 @@ class _Part:
             for statement in own:
                 if found := inputs.cone(reads(statement)) & self._foreign:
                     reason = f"reads {self._origins[min(found)]} directly, which is not its own"
-                    hint = "a member alone learns only from its percepts, actions and messages"
+                    hint = "alone it has no sight: let it learn that from a percept or a message"
                     raise self._refusal(self._subject_of(statement), reason, hint)
 
     def model(self) -> Model:
@@ -173,9 +173,10 @@ class _Part:
         return replace(subject, hidden=subject.hidden or is_copy)
 
     def _refusal(self, subject: Subject, reason: str, hint: str) -> LisaError:
-        place = f"{subject.file or self._whole.source}, line {subject.line}"
+        place = subject.file or self._whole.source
+        place += f", line {subject.line}" if subject.line else ""
         title = f"{place}: {self._name} cannot run alone, because {subject.name} {reason}"
-        return refusal(title, f"{hint}; the team still runs as one process")
+        return refusal(title, f"{hint}, or run the whole team without --agent")
 
 
 def _member(team: Team, name: str) -> str:

@@ -98,7 +98,8 @@ def test_random_members_behave_as_in_lock_step():
 
 
 @pytest.mark.parametrize(
-    ("spec", "constants"), [("meeting", {}), ("hotel", {}), ("survey-team", BY_RADIO)]
+    ("spec", "constants"),
+    [("meeting", {}), ("hotel", {}), ("design-world", {}), ("survey-team", BY_RADIO)],
 )
 def test_the_members_of_the_specs_do(spec, constants):
     assert imitate(lisac.load(SPECS / f"{spec}.lisa", constants), 1, 150) > 2
@@ -139,6 +140,14 @@ def test_skills_go_by_its_own_sentences_or_by_full_names(prefix):
         network.flush()
         gained += diver.step().gained
     assert "Missed" in gained and "Cleared" not in gained
+
+
+def test_teammates_with_one_seed_draw_differently():
+    twins = "AGENT Twin <t> for each t in 1..2\nPERCEPTION PROCESS\nFog. {[], [0.5,1,0], [0.5,1,0]}"
+    network = Network(team(twins))
+    members = (network.member(name, seed=1) for name in ("Twin 1", "Twin 2", "Twin 1"))
+    first, second, again = ([each.step().beliefs for _ in range(30)] for each in members)
+    assert first == again != second
 
 
 def test_a_teammates_action_takes_no_skill():
