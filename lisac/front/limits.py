@@ -1,6 +1,8 @@
 """How large a program may be. Each limit is far above real use; docs/limits.md lists them."""
 
 FILE_BYTES = 4_000_000
+TOKENS = 1_000_000
+"""Words and signs in a file. A comment or a bracketed sentence is one."""
 SENTENCE_LENGTH = 1_000
 NESTING = 80
 """Operators within operators, and blocks within blocks once procedures are expanded."""

@@ -13,7 +13,15 @@ from lisac.front.problems import Skip, every, survivors
 from lisac.front.program import Reward, Triple
 from lisac.front.symbols import Scope
 from lisac.ir.nodes import CYCLES, Constant
-from lisac.ir.quantities import ZERO, Quantity, Sign, calculate, evaluate
+from lisac.ir.quantities import (
+    LARGEST_REWARD,
+    LEAST_POSITIVE,
+    ZERO,
+    Quantity,
+    Sign,
+    calculate,
+    evaluate,
+)
 from lisac.ir.sentences import closest, key
 
 DEFAULT_REWARD = "reward"
@@ -128,7 +136,16 @@ class Quantities:
         if not 0 <= found.value <= 1:
             title = f"a probability is between 0 and 1, but this is {shown(found.value)}"
             raise self._problems.report(title, node.span, "write 25% as 0.25")
+        self._require_a_double(found.value, node.span)
         return found
+
+    def _require_a_double(self, value: Fraction, span: Span) -> None:
+        if value > LARGEST_REWARD:
+            title = f"this is larger than the limit of {float(LARGEST_REWARD):g}"
+            raise self._problems.report(title, span, "measure the reward in a larger unit")
+        if 0 < value < LEAST_POSITIVE:
+            title = f"this is nearer to 0 than the limit of {float(LEAST_POSITIVE):g}"
+            raise self._problems.report(title, span, "write 0")
 
     def distribution(self, weights: Sequence[Valued], span: Span, remedy: str) -> list[int]:
         """The positions of the weights that are not 0. `remedy` has {} for what is missing."""
@@ -149,6 +166,7 @@ class Quantities:
         if found.value < 0:
             title = f"a reward cannot be negative, but this is {shown(found.value)}"
             raise self._problems.report(title, node.span, "keep gains and costs in two rewards")
+        self._require_a_double(found.value, node.span)
         return found.quantity
 
     def step_bound(self, node: syntax.Numeric, scope: Scope) -> Quantity:

@@ -1,6 +1,7 @@
 """From a file as it was saved to a `Source`."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from lisac.diagnostics import LisaError, Source, Span, refusal
@@ -8,6 +9,7 @@ from lisac.front import limits
 
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u00ad]")
 _LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
+_TOKEN = re.compile(r"//.*|\[[^][\n]*+\]|\w+|\S")
 _SAVE_AS_UTF8 = "save it again with the encoding UTF-8"
 
 
@@ -43,9 +45,13 @@ def decode(data: bytes, name: str) -> str:
 def source_from_text(text: str, name: str) -> Source:
     if len(text) > limits.FILE_BYTES:
         raise _too_large(name)
-    return Source(name, _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
+    text = _INVISIBLE.sub("", _LINE_END.sub("\n", text))
+    # Parsing would take a minute to find that so dense a file is past some other limit.
+    if len(text) > limits.TOKENS and any(islice(_TOKEN.finditer(text), limits.TOKENS, None)):
+        raise _too_large(name, f"{limits.TOKENS:,} words and signs")
+    return Source(name, text)
 
 
-def _too_large(name: str) -> LisaError:
-    title = f"{name} is larger than the limit of {limits.FILE_BYTES:,} bytes"
+def _too_large(name: str, limit: str = f"{limits.FILE_BYTES:,} bytes") -> LisaError:
+    title = f"{name} is larger than the limit of {limit}"
     return refusal(title, "write repeated entries once, with `For each`")

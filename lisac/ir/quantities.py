@@ -32,6 +32,9 @@ Quantity: TypeAlias = Fraction | Parameter | Clock | Arithmetic
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
+LEAST_POSITIVE, LARGEST_REWARD = Fraction("1e-300"), Fraction("1e100")
+"""Solvers work in doubles, which must also hold a reward's sums and their squares."""
+
 _LONGEST_CHAIN = 16
 _SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 

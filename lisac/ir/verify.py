@@ -9,7 +9,7 @@ from lisac.ir.expressions import LOGICAL, Expr, Op
 from lisac.ir.intervals import LARGEST, Interval, interval, overflows
 from lisac.ir.nodes import AGENT, Assign, Choose, Draw, Earn, Fail, Let, Model, Signal, Statement
 from lisac.ir.nodes import expressions as evaluated
-from lisac.ir.quantities import evaluate
+from lisac.ir.quantities import LARGEST_REWARD, evaluate
 
 LONGEST_SPAN = 1_000_000
 """Of a case whose weights read the clock: readers make a table of them."""
@@ -85,7 +85,7 @@ def _formula(property: formulas.Property, model: Model) -> None:
         elif isinstance(part, formulas.Query):
             if part.threshold:
                 value = evaluate(part.threshold.value, model.parameters)
-                _require(value >= 0, f"{name} has a negative threshold")
+                _require(0 <= value <= LARGEST_REWARD, f"{name}: threshold")
             else:
                 _require(part is property.formula, f"a query within {name} has no threshold")
             if (bound := getattr(part.measure, "bound", None)) is not None:
@@ -120,6 +120,7 @@ def _block(model: Model, statements: Iterable[Statement], ranges: dict[str, Inte
                 _require(reward in model.rewards, f"there is no reward {reward!r}")
                 factors = interval(times, ranges)[0], evaluate(amount, model.parameters)
                 _require(factors[0] >= 0 and factors[1] >= 0, f"{reward} can be negative")
+                _require(factors[1] <= LARGEST_REWARD, f"{reward} is too large")
             case Fail(fault):
                 low, high = interval(fault, ranges)
                 _require(low >= 0 and high <= len(model.faults), "a fault has no description")

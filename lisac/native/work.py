@@ -4,8 +4,10 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +19,7 @@ _Result = TypeVar("_Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _thread = threading.local()
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 class CancelledError(Exception):
@@ -38,7 +41,10 @@ class Work:
     def memory(self) -> int:
         import psutil
 
-        return self.max_memory or int(psutil.virtual_memory().available)
+        free = int(psutil.virtual_memory().available)
+        with suppress(OSError, ValueError):  # In a container, going past this kills the process.
+            free = min(free, int(_CONTAINER_MEMORY.read_text()))
+        return self.max_memory or free
 
     def report(self, text: str) -> None:
         if self.cancelled[0]:

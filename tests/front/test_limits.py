@@ -5,7 +5,7 @@ import pytest
 from lisac.diagnostics import LisaError
 from lisac.front import limits
 from lisac.front.program import steps
-from lisac.front.reading import read_source
+from lisac.front.reading import read_source, source_from_text
 from tests.front.support import checked, errors
 
 HEAD = "COUNTERS\nC. {0..1}\nFor each i in 0..1: A <i>. {0..1}\nACTIONS\nGo.\nEXECUTABLE PLANS\n"
@@ -38,6 +38,9 @@ TOO_MUCH = {
     "literal": "CONSTANTS\nn = " + "9" * 5_000,
     "exponent": "CONSTANTS\nn = 1e999999999",
     "squaring": "CONSTANTS\nc0 = 3\n" + "".join(f"c{n + 1} = c{n} * c{n}\n" for n in range(99)),
+    "reward": plan(body="[Go] {1e399}"),
+    "threshold": 'PROPERTIES\nR{"cycles"}<1e399 [ C<=1 ]',
+    "probability": "PERCEPTION PROCESS\nFog. {[], [1e-399, 1, 0]}",
     "counter": "COUNTERS\nC. {0..1e10}",
     "random start": "COUNTERS\nC. {0..1e9, random}",
     "delay": "ACTIONS\nGo. {Gone [1, 1e7, 0]}",
@@ -61,6 +64,12 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
     (tmp_path / "big.lisa").write_bytes(b" " * (limits.FILE_BYTES + 1))
     with pytest.raises(LisaError, match="larger than the limit"):
         read_source(tmp_path / "big.lisa")
+
+
+def test_a_dense_file_is_refused_before_it_is_parsed():
+    source_from_text("// a comment of many words\n" * (limits.FILE_BYTES // 30), "a.lisa")
+    with pytest.raises(LisaError, match="1,000,000 words and signs"):
+        source_from_text("1+" * limits.TOKENS, "a.lisa")
 
 
 def test_checking_stops_after_many_errors():
