@@ -24,10 +24,11 @@ def random_team(seed):
 def _attention(dice):
     size, radius, copies = dice.choice((1, 2, 2, 2)), dice.randint(0, 2), dice.randint(1, 2)
     yield from ("AGENT Ann", "ATTENTION", f"Size {size}, radius {radius}, copies {copies}.")
+    yield from (f"Stores ^[{note}]." for note in ("Fog", "Chart", "Noise"))
     yield from ("INITIAL BELIEFS", f"Chart. {{{dice.choice(('1', 'p'))}}}")
     yield from ("INITIAL ACTIONS", "+^[Noise]", "when ^[Chart] and ~^[Fog] +^[Chart] end")
     if dice.random() < 0.5:
-        yield from ("REASONING", "If Ben 1 gives an inform and ^[Chart] then +^[Noise].")
+        yield from ("REASONING", "If Ben 1 gives an inform and ~^[Fog] then +^[Chart].")
     yield from ("PROPERTIES", "P=? [ G<=6 ^[Ann: Chart] is salient ]")
     yield from (f'R{{"{reward}"}}=? [ C<=8 ]' for reward in ("inferences", "retrievals"))
 
