@@ -50,10 +50,10 @@ def _member(dice, name, others):
         f"Ignores {dice.choice(('preconditions', 'effects', 'teammates'))}.",
     ]
     yield from (each for each in options if dice.random() < 0.6)
-    yield from ("INITIAL ACTIONS", _step(dice, others[0]), _step(dice, others[-1]), "+^[Done]")
+    yield from ("INITIAL ACTIONS", *(_step(dice, others) for _ in range(2)), "+^[Done]")
 
 
-def _step(dice, other):
+def _step(dice, others):
     manner = dice.choice(("", "jointly AND ", "jointly OR ", "jointly XOR "))
     return dice.choice(
         (
@@ -61,8 +61,8 @@ def _step(dice, other):
             "wait until ^[Mine] within 5",
             "wait until #[Depth] = 2 within 5",
             "bind #[Role] to r in 1..2 with least abs(#[Depth] - r)",
-            f"{manner}have me do [Work] and {other} do [Work]",
-            f"[Tell {other} whether ^[Mine].]",
+            f"{manner}have me do [Work] and {others[-1]} do [Work]",
+            f"[Tell {others[0]} whether ^[Mine].]",
         )
     )
 
