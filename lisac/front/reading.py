@@ -10,6 +10,7 @@ from lisac.front import limits
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060\u00ad]")
 _LINE_END = re.compile("\r\n?|[\x85\u2028\u2029]")
 _TOKEN = re.compile(r"//.*|\[[^][\n]*+\]|\w+|\S")
+_MARKS = re.compile(r"[^\x00-\x7f\w\s]+")
 _SAVE_AS_UTF8 = "save it again with the encoding UTF-8"
 
 
@@ -49,7 +50,12 @@ def source_from_text(text: str, name: str) -> Source:
     # Parsing would take a minute to find that so dense a file is past some other limit.
     if len(text) > limits.TOKENS and any(islice(_TOKEN.finditer(text), limits.TOKENS, None)):
         raise _too_large(name, f"{limits.TOKENS:,} words and signs")
-    return Source(name, text)
+    source = Source(name, text)
+    for run in _MARKS.finditer(text):  # Putting accents in order takes quadratic time.
+        if len(run[0]) > limits.SENTENCE_LENGTH:
+            title = f"more accents or symbols in a row than the limit of {limits.SENTENCE_LENGTH:,}"
+            raise refusal(title, "remove them", Span(source, *run.span()))
+    return source
 
 
 def _too_large(name: str, limit: str = f"{limits.FILE_BYTES:,} bytes") -> LisaError:

@@ -72,6 +72,11 @@ def test_a_dense_file_is_refused_before_it_is_parsed():
         source_from_text("1+" * limits.TOKENS, "a.lisa")
 
 
+def test_a_pile_of_accents_is_refused_before_it_is_normalised():
+    with pytest.raises(LisaError, match="accents or symbols in a row"):
+        source_from_text("ACTIONS\nGo" + "\u0301\u0323" * 100_000, "a.lisa")
+
+
 def test_checking_stops_after_many_errors():
     found = errors("REASONING\n" + "If ?\n" * 10_000)
     assert len(found) == limits.ERRORS + 1
