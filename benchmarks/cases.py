@@ -25,6 +25,7 @@ TUNED_ON = {
         "stages=600 scrap=30 deadline=2050",
     ),
     "orchard": ("misses=0 tank=5", "misses=1 tank=7", "misses=2 tank=1"),
+    "survey-team": ("blocks=1 dives=1 patience=4 jitter=0", "blocks=8", None),
 }
 KEPT_ASIDE = {
     "convoy": ("stages=4 tank=7", "stages=38 tank=62", "stages=120 tank=200"),

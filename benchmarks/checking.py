@@ -2,9 +2,9 @@
 
     python benchmarks/checking.py --size 1e6
 
-Each peer reads the files that plain `compile` emits, and its values must agree with ours. Storm's
-sparse engine runs first; any other is stopped once it is slower than the best so far. No peer gets
-more than `--patience` times our time, and one stopped there gives a lower bound on the ratio.
+Each peer reads the files that plain `compile` emits, and values that differ from ours are recorded.
+An engine is stopped at `--patience` times our time, which gives a lower bound on the ratio. Storm's
+sparse engine, the reference for memory, gets as long as all the others together.
 Rows are merged into results.json, which `figures.py` turns into the table and the chart.
 """
 
@@ -13,6 +13,7 @@ import json
 import math
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cases import KEPT_ASIDE, SIZES, TUNED_ON, program
@@ -21,10 +22,11 @@ from processes import HERE, LISAC, peer_commands, timed
 import lisac
 
 RESULTS = HERE / "results.json"
-LEAST_PATIENCE = 10.0
+REFERENCE = "Storm sparse"
+LEAST_PATIENCE = 5.0
 
 
-def measure(name, size, constants, patience, engines):
+def measure(name, size, constants, patience, engines, jobs):
     options = [f"--const={key}={value}" for key, value in constants.items()]
     runs = [timed([*LISAC, "check", program(name), *options, "--json"]) for _ in range(2)]
     ours = min(runs, key=lambda run: run.seconds)
@@ -35,21 +37,22 @@ def measure(name, size, constants, patience, engines):
     compilation = lisac.load(program(name), constants)
     row |= whole_model(compilation)
     limit = max(patience * ours.seconds, LEAST_PATIENCE)
-    with tempfile.TemporaryDirectory() as folder:
-        for peer, command in peer_commands(*compilation.compile(folder)).items():
-            if engines and peer not in engines:
-                continue
-            run = timed(command, limit)
-            found = run.numbers(r"^Result: (\S+)")
-            is_right = len(found) == len(values) and all(map(agree, found, values))
-            outcome = "stopped" if run.stopped else "finished" if is_right else "failed"
-            built = run.numbers(r"^Time for model construction: ([\d.]+)")
-            row["peers"][peer] = summary(run) | {"outcome": outcome, "build": sum(built) or None}
-            if outcome == "failed" and len(found) == len(values):
-                print(f"  {peer} gives {found}, and lisac {values}")
-            # At the smallest size PRISM's own best time is wanted too.
-            limit = min(limit, run.seconds) if outcome == "finished" and size != SIZES[0] else limit
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
+        commands = peer_commands(*compilation.compile(folder))
+        limits = dict.fromkeys(engines or commands, limit)
+        limits[REFERENCE] *= 1 if engines else len(commands) - 1
+        runs = pool.map(lambda peer: timed(commands[peer], limits[peer]), limits)
+        row["peers"] = {peer: judged(run, values) for peer, run in zip(limits, runs, strict=True)}
     return row
+
+
+def judged(run, values):
+    found = run.numbers(r"^Result: (\S+)")
+    outcome = "stopped" if run.stopped else "failed" if len(found) != len(values) else "finished"
+    built = run.numbers(r"^Time for model construction: ([\d.]+)")
+    differs = [pair for pair in zip(found, values, strict=False) if not agree(*pair)]
+    facts = {"outcome": outcome, "build": round(sum(built), 2) or None, "differs": differs}
+    return summary(run) | {key: value for key, value in facts.items() if value}
 
 
 def whole_model(compilation):
@@ -77,14 +80,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("programs", nargs="*", default=list(cases))
     parser.add_argument("--size", choices=SIZES, default="1e6")
-    parser.add_argument("--patience", type=float, default=100)
+    parser.add_argument("--patience", type=float, default=12)
+    parser.add_argument("--jobs", type=int, default=1, help="peers at once; lisac runs alone")
     parser.add_argument("--engine", action="append", help='only this peer, as "Storm sparse"')
     parser.add_argument("--results", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     for name in arguments.programs:
         if setting := cases[name][SIZES.index(arguments.size)]:
             constants = dict(pair.split("=") for pair in setting.split())
-            row = measure(name, arguments.size, constants, arguments.patience, arguments.engine)
+            row = measure(
+                name,
+                arguments.size,
+                constants,
+                arguments.patience,
+                arguments.engine,
+                arguments.jobs,
+            )
             print(json.dumps(row), flush=True)
             rows = json.loads(arguments.results.read_text()) if arguments.results.exists() else []
             rows = [r for r in rows if (r["program"], r["size"]) != (name, arguments.size)] + [row]

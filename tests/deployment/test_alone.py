@@ -16,7 +16,6 @@ from tests.deployment.support import Network
 from tests.teams.generator import random_team
 from tests.teams.support import SPECS, team
 
-BY_RADIO = {"observing": 0}
 DIVER = """
 WORLD
 INITIAL BELIEFS
@@ -97,12 +96,9 @@ def test_random_members_behave_as_in_lock_step():
     assert sum(imitate(team(random_team(seed)), seed, 25) for seed in range(40)) > 100
 
 
-@pytest.mark.parametrize(
-    ("spec", "constants"),
-    [("meeting", {}), ("hotel", {}), ("design-world", {}), ("survey-team", BY_RADIO)],
-)
-def test_the_members_of_the_specs_do(spec, constants):
-    assert imitate(lisac.load(SPECS / f"{spec}.lisa", constants), 1, 150) > 2
+@pytest.mark.parametrize("spec", ["meeting", "hotel", "design-world", "survey-team"])
+def test_the_members_of_the_specs_do(spec):
+    assert imitate(lisac.load(SPECS / f"{spec}.lisa"), 1, 150) > 2
 
 
 def test_a_member_that_sees_a_teammate_is_refused():
@@ -111,7 +107,7 @@ def test_a_member_that_sees_a_teammate_is_refused():
 
 
 def test_a_member_keeps_nothing_of_teammates_that_it_does_not_need():
-    model = member_model(lisac.load(SPECS / "survey-team.lisa", BY_RADIO).model, "operator")
+    model = member_model(lisac.load(SPECS / "survey-team.lisa").model, "operator")
     assert {model.subject[variable.subject].agent for variable in model.variables} <= {
         "Operator",
         "",

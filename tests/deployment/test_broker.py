@@ -117,7 +117,7 @@ def test_the_meeting_as_two_processes_is_the_slides_conversation(meeting, broker
 
 
 def test_the_survey_team_runs_as_three_processes(broker, start):
-    options = "--const", "observing=0,blocks=3", "--rate", "20", "--seed", "4"
+    options = "--const", "blocks=3", "--rate", "20", "--seed", "4"
     names = "Surveyor", "Inspector", "Operator"
     processes = [start(SPECS / "survey-team.lisa", name, broker, *options) for name in names]
     until(lambda: any("Area covered" in each["beliefs"] for each in processes[2].records()))
