@@ -155,7 +155,8 @@ class Attention(Feature):
         for memory in memories:
             terms = _TERMS_OF_A_COPY * memory.copies * len(memory.notes)
             self.problems.spend("terms", terms, memory.span)
-        spoken, heard = {}, {}
+        spoken: dict[str, str] = {}
+        heard: dict[str, str] = {}
         for said in filter(self.team[Performatives].states, self.team.messages):
             for member, notes in ((said.sender, spoken), (said.receiver, heard)):
                 if own := self.team.own(member, said.topic):

@@ -193,8 +193,8 @@ class AttentiveCycle(TeamCycle):
     def _operands(self, expr: Op, view: View) -> Iterator[tuple[Expr, Expr]]:
         """Each with when the operator needs it."""
         first, *others = expr.operands
-        yield first, 1
-        last, needed = first, 1
+        needed: Expr = 1
+        yield (last := first), needed
         for position, operand in enumerate(others):
             if expr.operator in ("and", "or"):
                 value = self.code.split(last, view)[0]

@@ -20,7 +20,8 @@ def starting_values(code: Code, memory: Memory, values: Mapping[str, Expr]) -> d
     torus, name = Torus(memory.size, memory.radius), memory.name
     held = {note: _is_held(memory, note, values.__getitem__) for note in memory.notes}
     initial = [note for note, is_held in held.items() if is_held != 0]
-    followed, starts = set(memory.followed), {}
+    followed = set(memory.followed)
+    starts: dict[str, Expr] = {}
     while initial and initial[0] not in followed:
         del initial[0]
     place = POINTER
