@@ -84,6 +84,9 @@ def _run() -> str | int | None:
     except LisaError as error:
         say(str(error))
         return BAD_INPUT
+    except MemoryError:
+        say(str(refusal("there is not enough memory", "try a smaller setting of the program")))
+        return BAD_INPUT
     except SystemExit as ending:
         if isinstance(ending.__context__, BrokenPipeError):  # typer's 1 would mean "it fails".
             raise ending.__context__ from None

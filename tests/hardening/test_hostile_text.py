@@ -22,9 +22,24 @@ CONSTANTS
 p = 0.5.
 EXECUTABLE PLANS
 If ^[Fog] then [Dock.] within 3.
-If ^[Docked] then +#[Count].
+@[Note {ESCAPES}] If ^[Docked] then +^[Safe {ESCAPES} */].
+If ^[Safe {ESCAPES} */] then +#[Count].
 PROPERTIES
-"=cmd|' /C calc'!A0 {ESCAPES}": P=? [ F<=4 ^[Docked] ]
+"=cmd|' /C calc'!A0 {ESCAPES}": P=? [ F<=6 ^[Safe {ESCAPES} */] ]
+"""
+TEAM = f"""
+AGENT Ann
+INITIAL ACTIONS
+[Request Bob to [Say {ESCAPES}].]
++^[Seen {ESCAPES}]
+[Tell Bob ^[Seen {ESCAPES}].]
+AGENT Bob
+EXECUTABLE PLANS
+If ^[Seen {ESCAPES}] then +^[Done].
+CHANNELS
+Ann and Bob. {{[1, 1, 0]}}
+INFORMATION
+Static ^[Seen {ESCAPES}].
 """
 FILE = f"雾 a{ESCAPES}\nendmodule.lisa"
 
@@ -61,6 +76,16 @@ def lisac(tmp_path, monkeypatch, capsys):
     ],
 )
 def test_a_terminal_gets_nothing_to_obey(lisac, line):
+    shown = lisac(*line.split())
+    assert shown
+    assert not OBEYED.search(shown), ascii(shown)
+
+
+@pytest.mark.parametrize(
+    "line", ["graph --flow", "run --cycles 6", "run --cycles 6 --sequence text", "lint"]
+)
+def test_nor_does_it_from_a_team(lisac, tmp_path, line):
+    (tmp_path / FILE).write_text(TEAM, "utf-8")
     shown = lisac(*line.split())
     assert shown
     assert not OBEYED.search(shown), ascii(shown)

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from lisac.cli import app
+from lisac.front import reading
 from lisac.native import work
 from tests.cli.support import DOCK, lisac
 
@@ -31,6 +33,13 @@ def test_two_gigabytes(command, text, status, shown, tmp_path):
     (tmp_path / "a.lisa").write_text(text)
     done = lisac(f"{command} a.lisa", status, cwd=tmp_path, preexec_fn=cap)
     assert shown in done.stdout + done.stderr
+
+
+def test_any_command_that_runs_out_of_memory_says_so(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["lisac", "compile", "a.lisa"])
+    monkeypatch.setattr(reading, "read_source", lambda path: bytearray(2**60))
+    assert app._run() == 2
+    assert "not enough memory" in capsys.readouterr().err
 
 
 def test_a_containers_limit_counts(tmp_path, monkeypatch):
