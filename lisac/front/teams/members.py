@@ -42,6 +42,9 @@ class Members:
         if not self._scopes:
             title = "this speaks of teammates, but no heading names a member"
             hint = 'check the team\'s file, which names this one: AGENT Diver from "diver.lisa"'
+            if section.kind == "attention":
+                title = "only a named member has attention, but no heading names a member"
+                hint = "begin with a heading such as `AGENT Operator`: a team may have one member"
             self._problems.report(title, section.span, hint)
             raise GiveUp
         if section.entries:
