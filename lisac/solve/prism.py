@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from lisac.diagnostics import Diagnostic, LisaError, refusal
-from lisac.ir.expressions import Ref, equals, op
+from lisac.ir.expressions import Ref, equals, op, references
 from lisac.ir.formulas import (
     Always,
     Connective,
@@ -24,11 +24,13 @@ from lisac.ir.formulas import (
     RewardUntil,
     RewardWithin,
     Until,
+    conditions,
     walk,
 )
 from lisac.ir.nodes import Assign, Model, Stage, Variable
 from lisac.ir.quantities import ONE, evaluate
 from lisac.prism.emit import emit
+from lisac.prism.primitives import FAULT
 from lisac.prism.properties import step_bound, sturdy
 from lisac.solve.peers import (
     MOST_ITERATIONS,
@@ -87,6 +89,8 @@ def _ask(
 def _engine(model: Model, question: Formula, exact: bool) -> Options:
     queries = [part for part in walk(question) if isinstance(part, Query)]
     on_graph = [q for q in queries if is_qualitative(q) and step_bound(q.measure) is None]
+    if any(FAULT in references(condition) for condition in conditions(question)):
+        return _EXPLICIT  # Computed indices can stall a symbolic engine.
     if queries and len(on_graph) == len(queries):
         return _SYMBOLIC
     if exact:
