@@ -45,8 +45,8 @@ def test_examples(page, tmp_path, monkeypatch):
 
 
 def run_commands(text):
-    for session in re.split(r"^\$ ", text.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
-        command, *shown = session.splitlines()
+    for example in re.split(r"^\$ ", text.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
+        command, *shown = example.splitlines()
         program, *arguments = shlex.split(command, comments=True)
         if program != "lisac":
             continue
@@ -56,7 +56,7 @@ def run_commands(text):
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        assert run.returncode != 2 or "error" in session, run.stdout
+        assert run.returncode != 2 or "error" in example, run.stdout
         assert "Traceback" not in run.stdout, run.stdout
         output, position = " ".join(run.stdout.split()), 0
         for piece in (" ".join(part.split()) for line in shown for part in line.split("...")):
