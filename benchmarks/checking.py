@@ -13,7 +13,7 @@ import json
 import math
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 from cases import KEPT_ASIDE, SIZES, TUNED_ON, program
@@ -34,13 +34,15 @@ def measure(name, size, constants, patience, engines, jobs):
     values = [float(value) for result in report["results"] for value in list(result.values())[1:]]
     row = {"program": name, "size": size, "constants": constants, "aside": name in KEPT_ASIDE}
     row |= {"explored": report["model"]["states"], "lisac": summary(ours), "peers": {}}
-    compilation = lisac.load(program(name), constants)
-    row |= whole_model(compilation)
+    with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts at its parent's.
+        row |= apart.submit(whole_model, name, constants).result()
     limit = max(patience * ours.seconds, LEAST_PATIENCE)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
-        commands = peer_commands(*compilation.compile(folder))
+        commands = peer_commands(
+            *timed([*LISAC, "compile", program(name), *options, "-o", folder]).output.splitlines()
+        )
         limits = dict.fromkeys(engines or commands, limit)
-        limits[REFERENCE] *= 1 if engines else len(commands) - 1
+        limits[REFERENCE] *= max(len(limits) - 1, 1)
         runs = pool.map(lambda peer: timed(commands[peer], limits[peer]), limits)
         row["peers"] = {peer: judged(run, values) for peer, run in zip(limits, runs, strict=True)}
     return row
@@ -50,17 +52,19 @@ def judged(run, values):
     found = run.numbers(r"^Result: (\S+)")
     outcome = "stopped" if run.stopped else "failed" if len(found) != len(values) else "finished"
     built = run.numbers(r"^Time for model construction: ([\d.]+)")
-    differs = [pair for pair in zip(found, values, strict=False) if not agree(*pair)]
+    pairs = zip(found, values, strict=True) if outcome == "finished" else ()
+    differs = [pair for pair in pairs if not agree(*pair)]
     facts = {"outcome": outcome, "build": round(sum(built), 2) or None, "differs": differs}
     return summary(run) | {key: value for key, value in facts.items() if value}
 
 
-def whole_model(compilation):
+def whole_model(name, constants):
     """Our time to build every state, with no reduction, from the checked model."""
     from lisac.native.work import Work
     from lisac.passes.simplify import simplify
     from lisac.solve.spaces import state_space
 
+    compilation = lisac.load(program(name), constants)
     state_space(simplify(lisac.loads("").model), Work(), whole=True)
     started = time.perf_counter()
     space = state_space(simplify(compilation.model), Work(), whole=True)
