@@ -35,7 +35,9 @@ Next.
 PERCEPTION PROCESS
 Fog. {[],[0.5,4,0]}
 ACTIONS
-Rush. when ^[Fog] or #[Job] = 1 or #[Job] >= 4 {Ok [0.6,1,0], Crash [0.4,1,0]} otherwise {Ok [1,1,0]}
+Rush.
+  when ^[Fog] or #[Job] = 1 or #[Job] >= 4 {Ok [0.6,1,0], Crash [0.4,1,0]}
+  otherwise {Ok [1,1,0]}
 Creep. {Ok [0.8,1,0], Crash [0.2,1,0]}
 EXECUTABLE PLANS
 @[Fast]
