@@ -5,7 +5,7 @@
 Each peer reads the files that plain `compile` emits, and values that differ from ours are recorded.
 An engine is stopped at `--patience` times our time, which gives a lower bound on the ratio. Storm's
 sparse engine, the reference for memory, gets as long as all the others together.
-Rows are merged into results.json, which `figures.py` turns into the table and the chart.
+Rows are merged into results.json, which `figures.py` turns into the tables and the chart.
 """
 
 import argparse
