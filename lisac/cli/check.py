@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import FAILED, UNDECIDED, print_json, print_table, progress, say
+from lisac.cli.output import FAILED, UNDECIDED, print_json, print_table, progress, say_notes
 from lisac.diagnostics import printable
 from lisac.solve.results import CheckReport, Result, Value
 
@@ -47,8 +47,7 @@ def check(
         print_json(report.to_json())
     else:
         _print_report(report, compilation.model.closed_loop.nondeterminism)
-    for note in (*report.notes, *_advice(report, file)):
-        say(printable(f"note: {note}"))
+    say_notes((*report.notes, *_advice(report, file)))
     verdicts = [result.verdict for result in report.results]
     raise typer.Exit(FAILED if False in verdicts else UNDECIDED if "undecided" in verdicts else 0)
 

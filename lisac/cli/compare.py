@@ -5,8 +5,8 @@ import typer
 
 from lisac.api import load
 from lisac.cli import options, simulate
-from lisac.cli.output import print_json, print_table, progress, say
-from lisac.diagnostics import printable, refusal
+from lisac.cli.output import print_json, print_table, progress, say, say_notes
+from lisac.diagnostics import refusal
 from lisac.sampling.results import DEFAULT_CONFIDENCE
 
 if TYPE_CHECKING:
@@ -87,8 +87,7 @@ def compare(
         print_json(comparison.to_json())
     else:
         _print_comparison(comparison)
-    for note in comparison.notes:
-        say(printable(f"note: {note}"))
+    say_notes(comparison.notes)
     if plot:
         comparison.plot(plot)
 

@@ -3,8 +3,7 @@ from typing import Annotated
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import print_json, progress, say
-from lisac.diagnostics import printable
+from lisac.cli.output import print_json, progress, say_notes
 
 
 def explain(
@@ -37,5 +36,4 @@ def explain(
         print_json(explanation.to_json())
     else:
         print(render(explanation, full))
-    for note in explanation.notes:
-        say(printable(f"note: {note}"))
+    say_notes(explanation.notes)

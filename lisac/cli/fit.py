@@ -8,7 +8,7 @@ import typer
 
 from lisac.api import load
 from lisac.cli import options
-from lisac.cli.output import FAILED, print_json, print_table, progress, say
+from lisac.cli.output import FAILED, print_json, print_table, progress, say_notes
 from lisac.diagnostics import printable
 
 if TYPE_CHECKING:
@@ -46,8 +46,7 @@ def fit(
         print_json(report.to_json())
     else:
         _print_report(report)
-    for note in report.notes:
-        say(printable(f"note: {note}"))
+    say_notes(report.notes)
     raise typer.Exit(FAILED if report.contradicted else 0)
 
 

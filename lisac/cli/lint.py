@@ -3,8 +3,7 @@ from typing import Annotated
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import FAILED, print_json, progress, say
-from lisac.diagnostics import printable
+from lisac.cli.output import FAILED, print_json, progress, say_notes
 
 
 def lint(
@@ -42,6 +41,5 @@ def lint(
         print_json(report.to_json())
     else:
         print(render(report, full))
-    for note in report.notes:
-        say(printable(f"note: {note}"))
+    say_notes(report.notes)
     raise typer.Exit(FAILED if report.findings else 0)

@@ -20,6 +20,11 @@ def say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(printable(f"note: {note}"))
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import print_json, print_table, progress, say
+from lisac.cli.output import print_json, print_table, progress, say_notes
 from lisac.diagnostics import printable, refusal
 from lisac.files import write_files
 from lisac.sampling.results import (
@@ -89,8 +89,7 @@ def simulate(
         print_json(report.to_json())
     else:
         _print_report(report)
-    for note in report.notes:
-        say(printable(f"note: {note}"))
+    say_notes(report.notes)
     if values:
         write_files({values: _as_csv(report)})
 

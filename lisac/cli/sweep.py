@@ -7,7 +7,7 @@ import typer
 
 from lisac.api import Compilation, load
 from lisac.cli import options
-from lisac.cli.output import BAD_INPUT, UNDECIDED, print_json, print_table, progress, say
+from lisac.cli.output import BAD_INPUT, UNDECIDED, print_json, print_table, progress, say, say_notes
 from lisac.diagnostics import LisaError, printable, refusal
 from lisac.pipeline import Select
 
@@ -117,8 +117,7 @@ def _conclude(found: "Sweep") -> int:
     for point in failed[:1]:
         count = f"{len(failed):,} of the points could not be checked"
         say(printable(f"{count}, first {describe(point.constants)}:") + f"\n{point.error}")
-    for note in found.notes:
-        say(printable(f"note: {note}"))
+    say_notes(found.notes)
     if found.unfinished:
         say(f"interrupted: {len(found.points):,} points finished, {found.unfinished:,} did not")
         return _INTERRUPTED

@@ -10,6 +10,9 @@ from lisac.ir.quantities import Quantity
 Optimum = Literal["min", "max"]
 Relation = Literal["<", "<=", ">", ">="]
 
+MIRRORED: dict[str, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""Each relation once both of its sides are negated."""
+
 
 @dataclass(frozen=True, slots=True)
 class Holds:

@@ -4,12 +4,12 @@ from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 
 from lisac.ir.expressions import COMPARISONS, Expr, Op, Ref, any_of, op, references
+from lisac.ir.formulas import MIRRORED
 from lisac.ir.intervals import Interval, interval, simplify
 
 _WORK_LIMIT = 300_000
 """Past this the contexts count as overlapping, which changes the model's type but no value."""
 _FEW = 24
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def overlapping(contexts: Sequence[Expr], ranges: Mapping[str, Interval]) -> list[int]:
@@ -70,8 +70,8 @@ def _name_sums(expr: Expr, ranges: Mapping[str, Interval], sums: dict[str, Inter
     sign = 1 if terms[0][1] > 0 else -1
     whole = op("+", *(op("*", sign * n, term) for term, n in terms))
     sums[repr(whole)] = interval(whole, ranges)
-    relation = _MIRRORED.get(expr.operator, expr.operator) if sign < 0 else expr.operator
-    return op(relation, Ref(repr(whole)), -sign * constant)  # type: ignore[arg-type]
+    relation = MIRRORED.get(expr.operator, expr.operator) if sign < 0 else expr.operator
+    return op(relation, Ref(repr(whole)), -sign * constant)
 
 
 def _add_terms(expr: Expr, factor: int, factors: Counter[Expr]) -> None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from lisac.ir.expressions import Expr, Op, Ref, choose_if, equals, op
 from lisac.ir.intervals import Interval, interval
-from lisac.ir.nodes import Assign, Choose, Draw, Earn, Fail, Let, Model, Stage, Statement, Variable
+from lisac.ir.nodes import Assign, Choose, Draw, Earn, Let, Model, Statement
 from lisac.ir.verify import temporaries
+from lisac.passes.faults import with_fault_variable
 
 FAULT = "fault flag"
 """The variable that holds the number of the first fault of a run, or 0."""
@@ -16,36 +17,7 @@ _LONGEST_CHAIN = 12
 
 def flag_faults(model: Model) -> Model:
     """The model with the variable `FAULT` in place of its `Fail` statements, if it has any."""
-    if not any(isinstance(statement, Fail) for statement in (*model.init, *model.cycle)):
-        return model
-    stages = [Stage(stage.name, _without_faults(stage.statements)) for stage in model.stages]
-    return replace(
-        model,
-        variables=(*model.variables, Variable(FAULT, 0, len(model.faults), FAULT)),
-        init=(*_without_faults(model.init), *_flag(model.init, 0, "initial fault")),
-        stages=(*stages, Stage("faults", _flag(model.cycle, Ref(FAULT), "fault"))),
-    )
-
-
-def _without_faults(statements: Iterable[Statement]) -> tuple[Statement, ...]:
-    return tuple(statement for statement in statements if not isinstance(statement, Fail))
-
-
-def _flag(statements: Iterable[Statement], earlier: Expr, name: str) -> tuple[Statement, ...]:
-    faults = [statement.fault for statement in statements if isinstance(statement, Fail)]
-    lets: list[Statement] = []
-
-    def first(part: Sequence[Expr]) -> Expr:
-        if len(part) == 1:
-            return part[0]
-        left, right = first(part[: len(part) // 2]), first(part[len(part) // 2 :])
-        if isinstance(left, Op):
-            lets.append(let := Let(f"{name} {len(lets) + 1}", left))
-            left = Ref(let.name)
-        return choose_if(op(">", left, 0), left, right)
-
-    flag = Assign(FAULT, first([earlier, *faults]))
-    return (*lets, flag)
+    return with_fault_variable(model, FAULT, subject=FAULT)
 
 
 class Primitives:

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from lisac.ir.expressions import OPPOSITE, Expr
 from lisac.ir.formulas import (
+    MIRRORED,
     Always,
     Connective,
     Formula,
@@ -14,7 +15,6 @@ from lisac.ir.formulas import (
     Next,
     Optimum,
     Query,
-    Relation,
     RewardUntil,
     RewardWithin,
     Threshold,
@@ -26,7 +26,6 @@ from lisac.prism.syntax import ATOM
 
 TRUE = Holds(1)
 _OTHER: dict[Optimum, Optimum] = {"min": "max", "max": "min"}
-_MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def negation(formula: Formula) -> Formula:
@@ -58,7 +57,7 @@ def complement(query: Query) -> Query | None:
         case _:
             return None
     threshold = query.threshold and Threshold(
-        _MIRRORED[query.threshold.relation],
+        MIRRORED[query.threshold.relation],
         calculate("-", ONE, query.threshold.value),
     )
     return Query(measure, _OTHER[query.optima[0]], threshold)

@@ -9,6 +9,7 @@ import numpy as np
 from lisac.ir import formulas
 from lisac.ir.expressions import Expr
 from lisac.ir.formulas import (
+    MIRRORED,
     Always,
     Connective,
     Formula,
@@ -34,8 +35,6 @@ from lisac.solve.reach import Mask, Reversed, on_nodes
 from lisac.solve.results import Result, Value
 from lisac.solve.unbounded import Reaching
 from lisac.solve.values import Values
-
-_MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Checker:
@@ -159,7 +158,7 @@ class Checker:
             values = self.solver(measure, roots, opposite=True)(
                 "max" if optimum == "min" else "min"
             )
-            yield values, _MIRRORED[relation], 1 - threshold
+            yield values, MIRRORED[relation], 1 - threshold
 
     def _test(self, query: Query) -> tuple[bool | Literal["undecided"], Value]:
         tested = []

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lisac.diagnostics import refusal
+from lisac.extras import require
 from lisac.ir.formulas import Formula
 from lisac.ir.nodes import Model
 from lisac.prism.emit import emit
@@ -52,11 +53,7 @@ def _ask(model: Model, questions: Sequence[Formula], exact: bool) -> tuple[int, 
 
 
 def _stormpy() -> Any:
-    try:
-        import stormpy
-    except ImportError as error:
-        hint = 'install it with `pip install ".[storm]"` in the lisac checkout'
-        raise refusal("this needs Storm, and stormpy is not installed", hint) from error
+    stormpy = require("stormpy", "storm", "checking with Storm")
     stormpy.developer.set_log_level(stormpy.developer.LogLevel.WARN)
     return stormpy
 

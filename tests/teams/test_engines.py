@@ -23,6 +23,15 @@ from tests.teams.support import SPECS, team
 SEEDS = range(int(os.environ.get("LISAC_SEEDS", "12")))
 
 
+def interpreted_values(model):
+    """None if the model is too large."""
+    try:
+        solver = Solver(interpreted_graph(model, limit=600), model.constants)
+    except TooLarge:
+        return None
+    return {p.name: solver.answer(p.formula, model.type == "mdp") for p in model.properties}
+
+
 def by_name(report):
     return {result.pop("name"): result for result in report.to_json()["results"]}
 
@@ -38,12 +47,8 @@ def test_the_explorer_agrees_with_the_interpreter():
     compared = 0
     for seed in SEEDS:
         compiled = team(random_team(seed))
-        model = compiled.model
-        try:
-            solver = Solver(interpreted_graph(model, limit=600), model.constants)
-        except TooLarge:
+        if (truth := interpreted_values(compiled.model)) is None:
             continue
-        truth = {p.name: solver.answer(p.formula, model.type == "mdp") for p in model.properties}
         assert not disagreements(compiled.check(), truth), seed
         compared += 1
     assert compared > len(SEEDS) / 2

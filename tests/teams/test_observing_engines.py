@@ -7,12 +7,9 @@ import pytest
 import lisac
 from lisac.editor.formatter import format_text
 from tests.agreement import disagreements
-from tests.reference.graph import TooLarge
-from tests.reference.interpreted import interpreted_graph
-from tests.reference.values import Solver
 from tests.teams.observers import random_observers
 from tests.teams.support import SPECS, team
-from tests.teams.test_engines import SEEDS, by_name
+from tests.teams.test_engines import SEEDS, by_name, interpreted_values
 
 WUMPUS = SPECS / "wumpus.lisa"
 CORRIDOR = {"width": 4, "height": 1}
@@ -29,15 +26,11 @@ def test_the_explorer_agrees_with_the_interpreter():
     nonzero = set()
     for seed in SEEDS:
         compiled = team(random_observers(seed))
-        model = compiled.model
-        try:
-            solver = Solver(interpreted_graph(model, limit=600), model.constants)
-        except TooLarge:
+        if (truth := interpreted_values(compiled.model)) is None:
             continue
-        truth = {p.name: solver.answer(p.formula, model.type == "mdp") for p in model.properties}
         assert not disagreements(compiled.check(), truth), seed
         nonzero |= {at for at, answer in enumerate(truth.values()) if answer["value"]}
-    assert len(nonzero) == len(model.properties)
+    assert len(nonzero) == len(compiled.model.properties)
 
 
 @pytest.mark.parametrize("seed", range(6))
