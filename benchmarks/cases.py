@@ -26,10 +26,12 @@ TUNED_ON = {
     ),
     "orchard": ("misses=0 tank=5", "misses=1 tank=7", "misses=2 tank=1"),
     "survey-team": ("blocks=1 dives=1 patience=4 jitter=0", "blocks=8", None),
-}
-KEPT_ASIDE = {
     "convoy": ("stages=4 tank=7", "stages=38 tank=62", "stages=120 tank=200"),
     "greenhouse": ("tank=2 growth=3", "tank=30 growth=30", "tank=90 growth=90"),
+}
+KEPT_ASIDE = {
+    "windfarm": ("life=3", "life=17", "life=37"),
+    "lifeboat": ("bay=4", "bay=13", "bay=23"),
 }
 
 
