@@ -12,11 +12,22 @@ from lisac.ir.nodes import Model
 from lisac.native import search
 from lisac.native.codegen import Compiled, Routine
 from lisac.native.graph import CHANCE, NO_EDGES, Graph
-from lisac.native.kernels import Words
+from lisac.native.kernels import Longs, Words
 from lisac.native.layers import LayeredCycle, initial_routine
 from lisac.native.layout import Layout
 from lisac.native.patterns import RESERVED, Patterns, tabulate
-from lisac.native.search import EDGES, EXPANDED, INNER, PATTERNS, STATES, Found, Nodes, Scratch
+from lisac.native.search import (
+    EDGES,
+    ENTRIES,
+    EXPANDED,
+    GROWING,
+    INNER,
+    PATTERNS,
+    STATES,
+    Found,
+    Nodes,
+    Scratch,
+)
 from lisac.native.space import StateSpace, initial_draws, initial_options
 from lisac.native.table import Table, grown, number_rows
 from lisac.native.work import Work
@@ -24,7 +35,8 @@ from lisac.native.work import Work
 MOST_SUCCESSORS = 2**24
 """Of one state, and the most initial states."""
 _MOST_SCRATCH_WORDS = 2**28
-_MOST_NODES = 10**9
+_MOST_NODES, _MOST_EDGES = 10**9, 15 * 10**8
+"""Both are numbered in 32 bits, and solving adds some edges."""
 _SAMPLE = 200_000
 _SOLVING_BYTES_A_NODE, _SOLVING_BYTES_AN_EDGE = 120, 16
 
@@ -62,8 +74,8 @@ class Explorer:
         self._program = search.Cycle(routines, len(cycle.layers), cycle.earning_layers, options)
         self._scratch = self._scratch_for(max(256, 16384 // cycle.item.words // 16 * 16))
         tally = np.zeros(search.TALLIES, np.int64)
-        tally[[PATTERNS, search.BATCH]] = RESERVED, 16
         patterns = Patterns.reserved(cycle.keys[0].words, options.outcome_words)
+        tally[[PATTERNS, ENTRIES, search.BATCH]] = RESERVED, len(patterns.weights), 16
         table, targets = Table.empty(cycle.state.words), np.empty(0, np.int32)
         self._found = Found(tally, table, Nodes.empty(), Nodes.empty(), targets, patterns)
 
@@ -87,21 +99,23 @@ class Explorer:
         """The states, each followed by its hash."""
         layout = self.cycle.state
         same = Routine(layout, (), layout, {name: Ref(name) for name in layout.fields})
-        return Compiled([same]).map(0, np.concatenate([layout.pack(s, 1) for s in states]))
+        fields = layout.fields.items()
+        columns = {name: np.array([s.get(name, at.low) for s in states]) for name, at in fields}
+        return Compiled([same]).map(0, layout.pack(columns, len(states)))
 
     def start_at(self, rows: Words) -> None:
-        self._make_room(len(rows))
         tally, self._initial = self._found.tally, np.empty(len(rows), np.int64)
+        self._make_room(tally[:GROWING] + len(rows) * (np.arange(GROWING) == STATES))
         size = number_rows(self._found.table, rows.T.copy(), len(rows), self._initial, 0)
         tally[[STATES, search.LEVEL_END]] = size
 
     def run(self, cycles: int | None = None) -> StateSpace:
         status, tally = search.PAUSED, self._found.tally
         while status != search.FINISHED:
-            work = int(min(max(tally[EDGES] // 4, 2**15), 2**22))
-            self._make_room(work + (len(self.cycle.layers) + 1) * self._scratch.size)
+            pause = tally[:GROWING] + np.clip(tally[:GROWING] // 8, 2**12, 2**22)
+            self._make_room(pause + (len(self.cycle.layers) + 1) * self._scratch.size)
             last_level = -1 if cycles is None else cycles
-            status = search.search(self._program, self._found, self._scratch, last_level, work)
+            status = search.search(self._program, self._found, self._scratch, last_level, pause)
             self._work.report(f"exploring: {tally[STATES]:,} states")
             self._keep_within_limits()
             if status == search.CRAMPED:
@@ -121,27 +135,28 @@ class Explorer:
         results = max(self.cycle.state.words, self.cycle.keys[0].words)
         return Scratch.of(size, self.cycle.item.words, results)
 
-    def _make_room(self, spare: int) -> None:
-        found, tally = self._found, self._found.tally.tolist()
+    def _make_room(self, wanted: Longs) -> None:
+        found, tally, room = self._found, self._found.tally.tolist(), wanted.tolist()
         self._found = found._replace(
-            table=found.table.with_room(tally[STATES], tally[STATES] + spare),
-            states=found.states.with_room(tally[EXPANDED], tally[STATES] + spare),
-            inner=found.inner.with_room(tally[INNER], tally[INNER] + spare),
-            targets=grown(found.targets, tally[EDGES], tally[EDGES] + spare),
-            patterns=found.patterns.with_room(tally[PATTERNS], spare),
+            table=found.table.with_room(tally[STATES], room[STATES]),
+            states=found.states.with_room(tally[EXPANDED], room[STATES]),
+            inner=found.inner.with_room(tally[INNER], room[INNER]),
+            targets=grown(found.targets, tally[EDGES], room[EDGES]),
+            patterns=found.patterns.with_room(tally[PATTERNS], room[PATTERNS], room[ENTRIES]),
         )
 
     def _keep_within_limits(self) -> None:
         tally, work = self._found.tally.tolist(), self._work
         states, nodes = tally[STATES], tally[STATES] + tally[INNER]
-        entries = int(self._found.patterns.offsets[tally[PATTERNS]])
         needed = (
             4 * self.cycle.state.words * states
             + _SOLVING_BYTES_A_NODE * nodes
-            + _SOLVING_BYTES_AN_EDGE * (tally[EDGES] + entries)
+            + _SOLVING_BYTES_AN_EDGE * (tally[EDGES] + tally[ENTRIES])
         )
         if states > (limit := work.max_states or _MOST_NODES) or nodes > _MOST_NODES:
             title = f"the model has more than {min(limit, states):,} states"
+        elif tally[EDGES] > _MOST_EDGES:
+            title = f"the model has more than {_MOST_EDGES:,} transitions"
         elif needed > (work.max_memory or 2**28) and needed > work.memory:
             title = f"the model needs more than {work.memory / 2**30:.1f} GiB, at {states:,} states"
         else:
@@ -159,7 +174,7 @@ class Explorer:
             [found.states.pattern[:states], found.inner.pattern[: tally[INNER]]]
         )
         search.place_inner_nodes(found.targets, tally[EDGES] if tally[INNER] else 0, states)
-        entries = found.patterns.offsets[count]
+        entries = tally[ENTRIES]
         patterns = found.patterns._replace(
             weights=found.patterns.weights[:entries], outcomes=found.patterns.outcomes[:entries]
         )

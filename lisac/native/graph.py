@@ -20,7 +20,7 @@ NO_EDGES, ONE_EDGE = range(2)
 class Graph(NamedTuple):
     states: int
     nodes: int
-    first: Longs
+    first: Words
     pattern: Words
     targets: Words
     offsets: Longs
@@ -60,7 +60,10 @@ class Graph(NamedTuple):
 
 
 def degree(graph: Graph, node: int) -> int:
-    pattern = graph.pattern[node]
+    return pattern_size(graph, graph.pattern[node])
+
+
+def pattern_size(graph: Graph, pattern: int) -> int:
     return graph.offsets[pattern + 1] - graph.offsets[pattern]  # type: ignore[no-any-return]
 
 

@@ -41,14 +41,14 @@ class Patterns(NamedTuple):
         outcomes = np.zeros((1, outcome_words), np.int32)
         return Patterns(keys, np.full(RESERVED, -1), np.array([0, 0, 1]), np.ones(1), outcomes)
 
-    def with_room(self, count: int, spare: int) -> "Patterns":
+    def with_room(self, count: int, room: int, room_for_entries: int) -> "Patterns":
         entries = self.offsets[count]
         return Patterns(
-            self.keys.with_room(count, count + spare),
-            grown(self.layer, count, count + spare),
-            grown(self.offsets, count + 1, count + spare + 1),
-            grown(self.weights, entries, entries + spare),
-            grown(self.outcomes, entries, entries + spare),
+            self.keys.with_room(count, room),
+            grown(self.layer, count, room),
+            grown(self.offsets, count + 1, room + 1),
+            grown(self.weights, entries, room_for_entries),
+            grown(self.outcomes, entries, room_for_entries),
         )
 
 

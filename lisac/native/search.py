@@ -8,19 +8,20 @@ from lisac.native.kernels import Longs, Words, kernel, run_routine
 from lisac.native.patterns import Options, Patterns, combinations, multiply_out
 from lisac.native.table import Table, find, foresee, grown, insert
 
-STATES, EXPANDED, INNER, EDGES, PATTERNS, LEVEL, LEVEL_END, BATCH, WIDEST, TALLIES = range(10)
+STATES, INNER, EDGES, PATTERNS, ENTRIES, GROWING = range(6)
+EXPANDED, LEVEL, LEVEL_END, BATCH, WIDEST, TALLIES = range(GROWING, GROWING + 6)
 FINISHED, PAUSED, CRAMPED = range(3)
 
 _LOOKAHEAD = 24
 
 
 class Nodes(NamedTuple):
-    first: Longs
+    first: Words
     pattern: Words
 
     @staticmethod
     def empty() -> "Nodes":
-        return Nodes(np.empty(0, np.int64), np.empty(0, np.int32))
+        return Nodes(np.empty(0, np.int32), np.empty(0, np.int32))
 
     def with_room(self, count: int, room: int) -> "Nodes":
         return Nodes(*(grown(array, count, room) for array in self))
@@ -70,18 +71,18 @@ class Cycle(NamedTuple):
 
 
 @kernel
-def search(cycle: Cycle, found: Found, scratch: Scratch, last_level: int, work: int) -> int:
-    """Expand states until about `work` more nodes, edges and pattern entries have been made."""
+def search(cycle: Cycle, found: Found, scratch: Scratch, last_level: int, pause: Longs) -> int:
+    """Expand states until one of the tallies that are `GROWING` is past its value in `pause`."""
     tally = found.tally
-    pause = _size(found) + work
     while tally[EXPANDED] < tally[STATES]:
         if tally[EXPANDED] == tally[LEVEL_END]:
             tally[LEVEL] += 1
             tally[LEVEL_END] = tally[STATES]
         if tally[LEVEL] == last_level:
             break
-        if _size(found) > pause:
-            return PAUSED
+        for growing in range(GROWING):
+            if tally[growing] > pause[growing]:
+                return PAUSED
         count = min(tally[BATCH], tally[LEVEL_END] - tally[EXPANDED])
         inner, edges = tally[INNER], tally[EDGES]
         made = _expand(cycle, found, scratch, count)
@@ -95,12 +96,6 @@ def search(cycle: Cycle, found: Found, scratch: Scratch, last_level: int, work: 
             if count == tally[BATCH] and 2 * made < scratch.size:
                 tally[BATCH] = min(count + count // 4 + 1, scratch.size)
     return FINISHED
-
-
-def _size(found: Found) -> int:
-    tally = found.tally
-    entries = found.patterns.offsets[tally[PATTERNS]]
-    return tally[INNER] + tally[EDGES] + tally[PATTERNS] + entries  # type: ignore[no-any-return]
 
 
 def _expand(cycle: Cycle, found: Found, scratch: Scratch, count: int) -> int:
@@ -176,6 +171,7 @@ def _add_pattern(
     patterns.offsets[pattern + 1] = patterns.offsets[pattern] + entries
     multiply_out(cycle.options, patterns, pattern)
     found.tally[PATTERNS] += 1
+    found.tally[ENTRIES] += entries
     return pattern  # type: ignore[no-any-return]
 
 

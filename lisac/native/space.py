@@ -19,7 +19,7 @@ from lisac.native.layers import LayeredCycle
 from lisac.native.layout import Layout
 from lisac.native.patterns import Options, Patterns, reweigh, tabulate
 
-_CHUNK = 2**18
+_CHUNK = 2**16
 
 
 @dataclass(frozen=True)

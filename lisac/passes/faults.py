@@ -10,9 +10,13 @@ FAULT = Ref("fault")
 """The number of the first fault of a run, or 0."""
 
 
+def can_fail(model: Model) -> bool:
+    return any(isinstance(statement, Fail) for statement in (*model.init, *model.cycle))
+
+
 def with_fault_variable(model: Model, flag: str = FAULT.name, subject: str = "") -> Model:
     """The model with the variable `flag` in place of each `Fail`. One with none stays as it is."""
-    if not any(isinstance(statement, Fail) for statement in (*model.init, *model.cycle)):
+    if not can_fail(model):
         return model
     variable = Variable(flag, 0, len(model.faults), subject or model.subjects[-1].name)
     stages = [Stage(stage.name, _without_faults(stage.statements)) for stage in model.stages]

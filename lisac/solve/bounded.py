@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lisac.native.graph import Graph, degree
+from lisac.native.graph import Graph, degree, pattern_size
 from lisac.native.kernels import Bytes, Floats, Longs, Words, kernel
 from lisac.native.work import Work
-from lisac.solve.reach import Mask, Reached
+from lisac.solve.reach import NEVER, Mask, Reached
 from lisac.solve.values import ROUNDING
 
 AVERAGE, GREATEST, LEAST = range(3)
@@ -22,19 +22,39 @@ AVERAGE, GREATEST, LEAST = range(3)
 
 _CONSTANTS = 2
 """Slots 0 and 1 hold 0 and 1, for all the nodes whose value never moves."""
-_NEARBY_BITS = 12
-_PATTERN_BITS = 30
+_NEARBY = 2**12
 _EDGES_A_CALL = 2**26
 
 
 class _Runs(NamedTuple):
-    slot: Longs
-    edge: Longs
+    slot: Words
+    edge: Words
     pattern: Words
     opens: Words
     """The fewest remaining cycles with which a value in the run can move."""
     closes: Words
     """The most with which one is needed."""
+
+
+class _Wanted(NamedTuple):
+    """The nodes at one height among those reached, if their values can move in time."""
+
+    reached: Reached
+    size: int
+    moves_after: Words
+    cycles: int
+    height: int
+
+
+class _Placing(NamedTuple):
+    runs: _Runs
+    nodes: Words
+    closes: Words
+    slots: Words
+    run_of: Words
+    """For each pattern, its latest run."""
+    cursor: Words
+    """For each pattern, the size of that run, and then its next free slot."""
 
 
 class _Table(NamedTuple):
@@ -60,52 +80,39 @@ class Schedule:
     ) -> None:
         """`start` is each node's value with no cycle left, which it keeps if it has no edges."""
         self.graph, self.cycles, self._start = graph, cycles, start
-        reached = Reached.within(graph, roots, cycles)
-        opens = np.ones_like(reached.nodes) if moves_after is None else moves_after[reached.nodes]
-        closes = cycles - reached.cycles
-        matters = (opens <= closes) & (graph.degrees(reached.nodes) > 0)
-        groups = [
-            _by_pattern(graph, reached.nodes, np.flatnonzero(matters & (reached.height == height)))
-            for height in range(int(reached.height.max(initial=0)), -1, -1)
-        ]
-        order = np.concatenate(groups)
-        self.nodes = nodes = reached.nodes[order]
-        self.closes = closes[order]
-        """For each of `nodes`, the most cycles that can remain when a run is there."""
         self.slots = start.astype(np.int32)
-        self.slots[nodes] = np.arange(_CONSTANTS, _CONSTANTS + len(nodes), dtype=np.int32)
-        self._table = self._lay_out(groups, opens[order], self.closes, rewards)
+        if moves_after is None:
+            moves_after = np.zeros(graph.nodes, np.int32)
+        runs, state_slots = self._lay_out(Reached.within(graph, roots, cycles), moves_after)
+        earned = np.zeros(0 if rewards is None else runs.slot[-1])
+        if rewards is not None:
+            earned[_CONSTANTS:] = rewards[self.nodes]
+        sources = np.empty(runs.edge[-1], np.int32)
+        self._table = _Table(runs, len(runs.pattern), state_slots, sources, earned, len(earned) > 0)
+        _list_sources(graph, self._table, self.nodes, self.slots)
 
     @property
     def error(self) -> float:
         widest = int(np.diff(self.graph.offsets).max())
         return ROUNDING + self.cycles * (widest + 8) * sys.float_info.epsilon
 
-    def _lay_out(
-        self, groups: Sequence[Longs], opens: Words, closes: Words, rewards: Floats | None
-    ) -> _Table:
-        graph, nodes = self.graph, self.nodes
-        patterns = graph.pattern[nodes]
-        begins = np.ones(len(nodes), np.bool_)
-        begins[1:] = patterns[1:] != patterns[:-1]
-        offset = 0
-        for group in groups:
-            begins[offset : offset + len(group)] |= np.diff(group >> _NEARBY_BITS, prepend=-1) != 0
-            offset += len(group)
-        firsts = np.flatnonzero(begins)
-        bounds = np.append(firsts, len(nodes))
-        edges = np.append(0, np.cumsum(np.diff(bounds) * graph.degrees(nodes[firsts])))
-        windows = np.minimum.reduceat(opens, firsts), np.maximum.reduceat(closes, firsts)
-        table = _Table(
-            _Runs(bounds + _CONSTANTS, edges, patterns[firsts], *windows),
-            len(firsts),
-            _CONSTANTS + len(nodes) - len(groups[-1]),
-            np.empty(edges[-1], np.int32),
-            np.empty(0) if rewards is None else np.append(np.zeros(_CONSTANTS), rewards[nodes]),
-            rewards is not None,
-        )
-        _list_sources(graph, table, nodes, self.slots)
-        return table
+    def _lay_out(self, reached: Reached, moves_after: Words) -> tuple[_Runs, int]:
+        """Give a slot to each node that can matter. Returns the runs, and the first of states."""
+        graph, room, count = self.graph, len(reached.nodes), 0
+        runs = _Runs(*(np.empty(room + 1, np.int32) for _ in _Runs._fields))
+        runs.slot[0], runs.edge[0] = _CONSTANTS, 0
+        nodes, closes = np.empty(room, np.int32), np.empty(room, np.int32)
+        run_of = np.full(len(graph.kind), -1, np.int32)
+        placing = _Placing(runs, nodes, closes, self.slots, run_of, np.empty_like(run_of))
+        for height in range(int(reached.height.max(initial=0)), -1, -1):
+            state_slots = int(runs.slot[count])
+            wanted = _Wanted(reached, room, moves_after, self.cycles, height)
+            count = _place(graph, wanted, placing, count)
+        self.nodes = nodes[: runs.slot[count] - _CONSTANTS]
+        self.closes = closes[: len(self.nodes)]
+        """For each of `nodes`, the most cycles that can remain when a run is there."""
+        bounds = (array[: count + 1] for array in runs[:2])
+        return _Runs(*bounds, *(array[:count] for array in runs[2:])), state_slots
 
     def begin(self, combine: Sequence[int]) -> "Countdown":
         """`combine` has a way to combine for each kind of pattern."""
@@ -152,13 +159,47 @@ class Countdown:
         return np.array_equal(self._values[states], self._before[states])
 
 
-def _by_pattern(graph: Graph, nodes: Words, positions: Longs) -> Longs:
-    """The positions, sorted by their nodes' patterns within each stretch of nearby ones."""
-    low = 2**_NEARBY_BITS - 1
-    pattern = graph.pattern[nodes[positions]].astype(np.int64)
-    keys = (positions & ~low) << _PATTERN_BITS | pattern << _NEARBY_BITS | positions & low
-    keys.sort()
-    return np.asarray((keys >> _PATTERN_BITS) & ~low | keys & low)
+@kernel
+def _place(graph: Graph, wanted: _Wanted, placing: _Placing, count: int) -> int:
+    """Add to the `count` runs, by a counting sort of each stretch of nodes. Returns their count."""
+    reached, runs = wanted.reached, placing.runs
+    for start in range(0, wanted.size, _NEARBY):
+        end, first = min(start + _NEARBY, wanted.size), count
+        for at in range(start, end):
+            if _matters(graph, wanted, at):
+                node = reached.nodes[at]
+                pattern = graph.pattern[node]
+                if placing.run_of[pattern] < first:
+                    placing.run_of[pattern], placing.cursor[pattern] = count, 0
+                    runs.pattern[count], runs.opens[count], runs.closes[count] = pattern, NEVER, 0
+                    count += 1
+                run = placing.run_of[pattern]
+                placing.cursor[pattern] += 1
+                runs.opens[run] = min(runs.opens[run], wanted.moves_after[node])
+                runs.closes[run] = max(runs.closes[run], wanted.cycles - reached.cycles[at])
+        for run in range(first, count):
+            pattern = runs.pattern[run]
+            size, options = placing.cursor[pattern], pattern_size(graph, pattern)
+            runs.slot[run + 1] = runs.slot[run] + size
+            runs.edge[run + 1] = runs.edge[run] + size * options
+            placing.cursor[pattern] = runs.slot[run]
+        for at in range(start, end):
+            if _matters(graph, wanted, at):
+                node = reached.nodes[at]
+                slot = placing.slots[node] = placing.cursor[graph.pattern[node]]
+                placing.cursor[graph.pattern[node]] += 1
+                placing.nodes[slot - _CONSTANTS] = node
+                placing.closes[slot - _CONSTANTS] = wanted.cycles - reached.cycles[at]
+    return count
+
+
+def _matters(graph: Graph, wanted: _Wanted, at: int) -> bool:
+    reached = wanted.reached
+    return bool(
+        reached.height[at] == wanted.height
+        and wanted.moves_after[reached.nodes[at]] <= wanted.cycles - reached.cycles[at]
+        and degree(graph, reached.nodes[at]) > 0
+    )
 
 
 @kernel

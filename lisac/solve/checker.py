@@ -144,7 +144,8 @@ class Checker:
 
     def _count_down(self, schedule: Schedule, optimum: Optimum, settle: bool) -> Values:
         def values(combine: tuple[int, ...]) -> np.ndarray:
-            return schedule.begin(combine).advance(schedule.cycles, self._work).values()
+            countdown = schedule.begin(combine).advance(schedule.cycles, self._work)
+            return countdown.values(slice(self.graph.states))
 
         return counted_down(values, optimum, schedule.error, settle)
 

@@ -1,26 +1,33 @@
-"""Strongly connected components, and the end components in which choices can keep a run."""
+"""Strongly connected components."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from lisac.native.graph import AGENT_CHOICE, CHANCE, ONE_EDGE, Graph, degree
-from lisac.native.kernels import Longs, Words, kernel
-from lisac.solve.reach import Mask, Reversed
+from lisac.native.graph import Graph, degree
+from lisac.native.kernels import Longs, Words, kernel, prefetch
+from lisac.solve.reach import Mask
 
 _OUTSIDE = 2**31 - 1
 _LARGE, _SAMPLE = 4096, 512
 _FEW_AHEAD = 0.05
+_LOOKAHEAD = 8
 
 
-class Components(NamedTuple):
-    """Each comes after those that it leads to, and its nodes mostly after their successors."""
+class Order(NamedTuple):
+    """Each component comes after those that it leads to, and its nodes mostly after theirs."""
 
     nodes: Words
     ends: Words
     """Component c is `nodes[ends[c] : ends[c + 1]]`."""
+
+
+class Components(NamedTuple):
+    """An `Order`, with a label for each node that was reached, which only its component has."""
+
+    nodes: Words
+    ends: Words
     label: Words
-    """For each node that was reached, a number that only its component has."""
 
     @staticmethod
     def of(graph: Graph, inside: Mask, roots: Longs) -> "Components":
@@ -28,18 +35,11 @@ class Components(NamedTuple):
         room = int(np.count_nonzero(inside))
         label = np.where(inside, np.int32(0), np.int32(_OUTSIDE))
         found = Components(np.empty(room, np.int32), np.zeros(room + 1, np.int32), label)
-        stacks = np.empty(room, np.int32), np.empty(4 * room, np.int64)
+        stacks = np.empty(room, np.int32), np.empty(4 * room, np.int32)
         count = _find_components(graph, roots, len(roots), found, *stacks)
         return Components(found.nodes[: found.ends[count]], found.ends[: count + 1], label)
 
-    def among(self, kept: Mask) -> "Components":
-        """Without the other nodes. What is left of a component need not be connected."""
-        is_kept = kept[self.nodes]
-        sizes = np.add.reduceat(is_kept, self.ends[:-1], dtype=np.int32)
-        ends = np.append(np.int32(0), np.cumsum(sizes[sizes > 0], dtype=np.int32))
-        return Components(self.nodes[is_kept], ends, self.label)
-
-    def ordered(self, graph: Graph) -> "Components":
+    def ordered(self, graph: Graph) -> Order:
         """For sweeps, a large component's nodes go in the reverse order of the explorer's search.
 
         That is kinder to the cache and no worse to converge, except where the component is mostly
@@ -50,59 +50,31 @@ class Components(NamedTuple):
             nodes = self.nodes[self.ends[component] : self.ends[component + 1]]
             position[nodes] = np.arange(len(nodes), dtype=np.int32)
             sample = nodes[:: len(nodes) // _SAMPLE]
-            owner, targets = _edges_of(graph, sample)
+            owner, targets = edges_of(graph, sample)
             is_inside = self.label[targets] == self.label[nodes[0]]
             is_ahead = is_inside & (position[targets] > position[sample][owner])
             if (is_ahead / graph.degrees(sample)[owner]).sum() > _FEW_AHEAD * len(sample):
                 nodes[:] = nodes[np.argsort(-graph.first[nodes])]
-        return self
+        return Order(self.nodes, self.ends)
 
 
-def without_end_components(edges: Reversed, inside: Mask) -> Reversed:
-    """The graph in which each largest end component `inside` is one choice among its ways out."""
-    graph = edges.graph
-    while (inside := ~edges.attractor(~inside, unavoidable=True)).any():
-        nodes = np.flatnonzero(inside)
-        label = Components.of(graph, inside, nodes).label
-        owner, targets = _edges_of(graph, nodes)
-        leaves = label[nodes[owner]] != label[targets]
-        ways_out, degrees = np.bincount(owner, leaves, len(nodes)), graph.degrees(nodes)
-        leaks = np.where(graph.kinds(nodes) == CHANCE, ways_out > 0, ways_out == degrees)
-        if not leaks.any():
-            return Reversed.of(
-                _collapse(graph, nodes, label[nodes], owner[leaves], targets[leaves])
-            )
-        inside[nodes[leaks]] = False
-    return edges
+def foresee(graph: Graph, nodes: Words, at: int, end: int) -> None:
+    """In a kernel that goes through the nodes in turn: fetch the edges of those soon to come."""
+    if at + 2 * _LOOKAHEAD < end:
+        prefetch(graph.first, nodes[at + 2 * _LOOKAHEAD])
+        prefetch(graph.pattern, nodes[at + 2 * _LOOKAHEAD])
+        prefetch(graph.targets, graph.first[nodes[at + _LOOKAHEAD]])
 
 
-def _edges_of(graph: Graph, nodes: Longs | Words) -> tuple[Longs, Words]:
+def edges_of(graph: Graph, nodes: Longs | Words) -> tuple[Longs, Words]:
     """For each edge from the nodes, the position of its source among them, and its target."""
     owner, option = graph.options(nodes)
     return owner, graph.targets[graph.first[nodes][owner] + option]
 
 
-def _collapse(graph: Graph, nodes: Longs, labels: Words, owner: Longs, exits: Words) -> Graph:
-    _, leader, component = np.unique(labels, return_index=True, return_inverse=True)
-    counts = np.bincount(component[owner], minlength=len(leader))
-    exits = exits[np.argsort(component[owner], kind="stable")]
-    first, pattern, leaders = graph.first.copy(), graph.pattern.copy(), nodes[leader]
-    first[nodes], pattern[nodes] = len(graph.targets) + np.arange(len(nodes)), ONE_EDGE
-    first[leaders] = len(graph.targets) + len(nodes) + np.cumsum(counts) - counts
-    pattern[leaders] = len(graph.kind) + np.arange(len(leaders))
-    return graph._replace(
-        first=first,
-        pattern=pattern,
-        targets=np.concatenate([graph.targets, leaders[component], exits], dtype=np.int32),
-        offsets=np.concatenate([graph.offsets, graph.offsets[-1] + np.cumsum(counts)]),
-        weights=np.concatenate([graph.weights, np.ones(len(exits))]),
-        kind=np.concatenate([graph.kind, np.full(len(leaders), AGENT_CHOICE, np.uint8)]),
-    )
-
-
 @kernel
 def _find_components(
-    graph: Graph, roots: Longs, count: int, found: Components, waiting: Words, path: Longs
+    graph: Graph, roots: Longs, count: int, found: Components, waiting: Words, path: Words
 ) -> int:
     """Pearce's form of Tarjan's search. Until its component is known, a label is a low link."""
     label = found.label

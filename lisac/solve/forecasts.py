@@ -65,7 +65,7 @@ def reachable_part(space: StateSpace) -> StateSpace:
     part = graph._replace(
         states=states,
         nodes=len(nodes),
-        first=np.cumsum(degrees) - degrees,
+        first=(np.cumsum(degrees) - degrees).astype(np.int32),
         pattern=graph.pattern[nodes],
         targets=number[graph.targets[graph.first[nodes][owner] + option]],
     )

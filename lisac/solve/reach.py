@@ -18,12 +18,12 @@ class Reversed(NamedTuple):
     """The edges into node n come from `sources[starts[n] : starts[n + 1]]`."""
 
     graph: Graph
-    starts: Longs
+    starts: Words
     sources: Words
 
     @staticmethod
     def of(graph: Graph) -> "Reversed":
-        edges = Reversed(graph, np.zeros(graph.nodes + 2, np.int64), np.empty_like(graph.targets))
+        edges = Reversed(graph, np.zeros(graph.nodes + 2, np.int32), np.empty_like(graph.targets))
         _reverse(edges)
         return edges
 

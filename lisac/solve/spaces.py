@@ -23,7 +23,7 @@ from lisac.native.graph import Graph
 from lisac.native.kernels import Longs
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
-from lisac.passes.faults import FAULT, with_fault_variable
+from lisac.passes.faults import FAULT, can_fail, with_fault_variable
 from lisac.passes.slicing import Slicer
 from lisac.solve.forecasts import Forecasts, reachable_part
 from lisac.solve.reach import Reversed, on_nodes
@@ -48,7 +48,7 @@ def state_space(model: Model, work: Work, whole: bool = False) -> StateSpace:
     model = model.closed_loop
     if model.forecasts:
         return reachable_part(Forecasts(free_space(model, work), work).closed)
-    if whole or with_fault_variable(model) is not model:
+    if whole or can_fail(model):
         return free_space(model, work)
     formulas = [property.formula for property in model.properties]
     horizons = [_horizon(formula, model) for formula in formulas]
@@ -58,10 +58,9 @@ def state_space(model: Model, work: Work, whole: bool = False) -> StateSpace:
 
 def free_space(model: Model, work: Work, also: Sequence[Mapping[str, int]] = ()) -> StateSpace:
     """All that the start, or a state in `also`, can reach with the forecasts free."""
-    guarded = with_fault_variable(model)
-    if guarded is model:
+    if not can_fail(model):
         return explore(model, work, also=also)
-    space = explore(guarded, work, stop=op("!=", FAULT, 0), also=also)
+    space = explore(with_fault_variable(model), work, stop=op("!=", FAULT, 0), also=also)
     faulty = space.column(FAULT.name) != 0
     if faulty.any():
         starts = np.arange(space.graph.states) if also else space.initial

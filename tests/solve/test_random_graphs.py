@@ -36,7 +36,7 @@ def as_graph(rows):
     return Graph(
         len(rows),
         len(rows),
-        offsets[2:-1] - 1,
+        (offsets[2:-1] - 1).astype(np.int32),
         np.arange(2, len(rows) + 2, dtype=np.int32),
         np.array([target for row, _ in rows for target in row], np.int32),
         offsets,

@@ -1,22 +1,26 @@
 """Solves the components in order, and carries their errors along."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from lisac.native.graph import Graph, degree, is_choice
-from lisac.native.kernels import Floats, Longs, kernel
+from lisac.native.kernels import Bytes, Floats, Longs, Words, kernel
 from lisac.native.work import Work
-from lisac.solve.components import Components
+from lisac.solve.components import Order, foresee
 from lisac.solve.equations.elimination import Triangle
 from lisac.solve.equations.methods import solve_chain, solve_choices
 from lisac.solve.equations.system import FAILED, System
+from lisac.solve.reach import Mask
 
 _BUDGET = 2e-7
 """The components share this error, by their sizes."""
 _TIGHTEST = (1e-10, 1e-13)
 """Few paths cross enough components for the first to be too loose."""
 _TOLERATED = 8e-7
+_ERROR_UNIT, _GREATEST_MARK = 1e-15, 2**31 - 1
+"""Errors are rounded up to 32 bits, whose greatest value is more than is tolerated."""
 _SLICE = 2**20
 
 
@@ -26,23 +30,28 @@ class UnsolvedError(Exception):
 
 class _Problem(NamedTuple):
     graph: Graph
-    components: Components
+    components: Order
+    unknown: Bytes
     rewards: Floats
     has_rewards: int
-    known: Floats
-    """For each node its value, then its relative error or, while it is solved, -1 - its row."""
+    values: Floats
+    marks: Words
+    """For each node its relative error in units of `_ERROR_UNIT` or, while solved, -1 - its row."""
+    members: Words
+    """For each row, its node."""
 
 
 def solve(
     graph: Graph,
-    components: Components,
+    components: Order,
+    unknown: Mask,
     values: Floats,
     rewards: Floats | None,
     maximise: bool,
     roots: Longs,
     work: Work,
 ) -> float:
-    """Fill in the values of the components' nodes, and return the relative error at the roots.
+    """Fill in the components' `unknown` values, and return the relative error at the roots.
 
     No choices may keep a run among those nodes for ever, unless that earns without limit
     and the least value is sought.
@@ -52,10 +61,9 @@ def solve(
     entries = min(len(graph.targets), rows * int(np.diff(graph.offsets).max()))
     system = System.with_room(rows, entries, maximise, work.cancelled)
     triangle = Triangle.with_room(rows, min(rows * rows, 64 * entries, max(entries, 2**24)))
-    known = np.zeros((graph.nodes, 2))
-    known[:, 0] = values
-    earned = np.empty(0) if rewards is None else rewards
-    problem = _Problem(graph, components, earned, rewards is not None, known)
+    earned = (np.empty(0), False) if rewards is None else (rewards, True)
+    marks, members = np.zeros(graph.nodes, np.int32), np.empty(rows, np.int32)
+    problem = _Problem(graph, components, unknown.view(np.uint8), *earned, values, marks, members)
     for tightest in _TIGHTEST:
         done = 0
         while done < count:
@@ -66,8 +74,7 @@ def solve(
             if done < end:
                 work.report("solving")
                 raise UnsolvedError
-        if (error := float(known[roots, 1].max())) <= _TOLERATED:
-            values[:] = known[:, 0]
+        if (error := int(marks[roots].max()) * _ERROR_UNIT) <= _TOLERATED:
             return error
     raise UnsolvedError
 
@@ -83,17 +90,22 @@ def _solve_components(
     tightest: float,
 ) -> int:
     """Returns the first component that it did not solve."""
-    nodes, ends, known = problem.components.nodes, problem.components.ends, problem.known
+    nodes, ends, members = problem.components.nodes, problem.components.ends, problem.members
     for component in range(first, end):
-        start, size = ends[component], ends[component + 1] - ends[component]
+        size = 0
+        for at in range(ends[component], ends[component + 1]):
+            foresee(problem.graph, nodes, at, ends[end])
+            if problem.unknown[nodes[at]]:
+                members[size] = nodes[at]
+                size += 1
+        for row in range(size if size > 1 else 0):
+            problem.marks[members[row]] = -1 - row
+        inherited, has_choices = 0, False
         for row in range(size):
-            known[2 * nodes[start + row] + 1] = -1 - row
-        inherited, has_choices = 0.0, False
-        for row in range(size):
-            inherited = max(inherited, _write_row(problem, system, row, nodes[start + row]))
+            inherited = max(inherited, _write_row(problem, system, row, members[row]))
             has_choices |= system.chooses[row] != 0
         error, precision = 0.0, max(share * size, tightest)
-        if size == 1:
+        if size <= 1:
             alone = system.reward[0] + system.way_out[0] if has_choices else system.constant[0]
             system.value[0] = alone
         elif has_choices:
@@ -102,28 +114,30 @@ def _solve_components(
             error = solve_chain(system, size, triangle, precision)
         if error == FAILED:
             return component
+        mark = min(inherited + math.ceil(error / _ERROR_UNIT), _GREATEST_MARK)
         for row in range(size):
-            known[2 * nodes[start + row]] = system.value[row]
-            known[2 * nodes[start + row] + 1] = inherited + error
+            problem.values[members[row]] = system.value[row]
+            if problem.marks[members[row]] != mark:  # Memory that is never written costs nothing.
+                problem.marks[members[row]] = mark
     return end
 
 
-def _write_row(problem: _Problem, system: System, row: int, node: int) -> float:
+def _write_row(problem: _Problem, system: System, row: int, node: int) -> int:
     """Write a node's equation, less its loops to itself. Returns the worst error that it reads."""
-    graph, known = problem.graph, problem.known
+    graph = problem.graph
     reward = problem.rewards[node] if problem.has_rewards else 0.0
-    constant, leaves, moves_on, loops, error = reward, 0.0, 0.0, False, 0.0
+    constant, leaves, moves_on, loops, error = reward, 0.0, 0.0, False, 0
     way_out = -np.inf if system.maximise else np.inf
     entry, edge, offset = system.starts[row], graph.first[node], graph.offsets[graph.pattern[node]]
     for option in range(degree(graph, node)):
         target, weight = graph.targets[edge + option], graph.weights[offset + option]
-        value, mark = known[2 * target], known[2 * target + 1]
+        value, mark = problem.values[target], problem.marks[target]
         if target == node:
             loops = True
             continue
         moves_on += weight
         if mark < 0:
-            system.columns[entry], system.weights[entry] = -1 - int(mark), weight
+            system.columns[entry], system.weights[entry] = -1 - mark, weight
             entry += 1
         else:
             constant, leaves, error = constant + weight * value, leaves + weight, max(error, mark)

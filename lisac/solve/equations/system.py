@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lisac.native.kernels import Bytes, Floats, Longs, Words
+from lisac.native.kernels import Bytes, Floats, Words
 
 FAILED = np.inf
 """The error of a method that gave up."""
@@ -21,7 +21,7 @@ class System(NamedTuple):
     and `way_out` is the best value among its options outside the component.
     """
 
-    starts: Longs
+    starts: Words
     columns: Words
     weights: Floats
     constant: Floats
@@ -40,7 +40,7 @@ class System(NamedTuple):
     @staticmethod
     def with_room(rows: int, entries: int, maximise: bool, cancelled: Bytes) -> "System":
         constant, leaves, reward, way_out, value = (np.empty(rows) for _ in range(5))
-        matrix = np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries)
+        matrix = np.zeros(rows + 1, np.int32), np.empty(entries, np.int32), np.empty(entries)
         choices = np.empty(rows, np.uint8), reward, way_out
         spare = np.empty(6 * rows), np.empty(2 * rows)
         return System(*matrix, constant, leaves, *choices, value, *spare, maximise, cancelled)
