@@ -4,7 +4,8 @@
 
 Each peer reads the files that plain `compile` emits, and values that differ from ours are recorded.
 An engine is stopped at `--patience` times our time, which gives a lower bound on the ratio. Storm's
-sparse engine, the reference for memory, gets as long as all the others together.
+sparse engine, the reference for memory, goes on until it also holds `ROOM` times our memory, for
+up to `--overtime` seconds more.
 Rows are merged into results.json, which `figures.py` turns into the tables and the chart.
 """
 
@@ -24,26 +25,28 @@ import lisac
 RESULTS = HERE / "results.json"
 REFERENCE = "Storm sparse"
 LEAST_PATIENCE = 5.0
+ROOM = 2.2
 
 
-def measure(name, size, constants, patience, engines, jobs):
+def measure(name, constants, arguments):
     options = [f"--const={key}={value}" for key, value in constants.items()]
     runs = [timed([*LISAC, "check", program(name), *options, "--json"]) for _ in range(2)]
     ours = min(runs, key=lambda run: run.seconds)
     report = json.loads(ours.output)
     values = [float(value) for result in report["results"] for value in list(result.values())[1:]]
-    row = {"program": name, "size": size, "constants": constants, "aside": name in KEPT_ASIDE}
+    row = {"program": name, "size": arguments.size, "constants": constants}
+    row["aside"] = name in KEPT_ASIDE
     row |= {"explored": report["model"]["states"], "lisac": summary(ours), "peers": {}}
     with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts at its parent's.
         row |= apart.submit(whole_model, name, constants).result()
-    limit = max(patience * ours.seconds, LEAST_PATIENCE)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
+    limit = max(arguments.patience * ours.seconds, LEAST_PATIENCE)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
         commands = peer_commands(
             *timed([*LISAC, "compile", program(name), *options, "-o", folder]).output.splitlines()
         )
-        limits = dict.fromkeys(engines or commands, limit)
-        limits[REFERENCE] *= max(len(limits) - 1, 1)
-        runs = pool.map(lambda peer: timed(commands[peer], limits[peer]), limits)
+        limits = dict.fromkeys(arguments.engine or commands, (limit,))
+        limits[REFERENCE] = limit, ROOM * ours.mebibytes, arguments.overtime
+        runs = pool.map(lambda peer: timed(commands[peer], *limits[peer]), limits)
         row["peers"] = {peer: judged(run, values) for peer, run in zip(limits, runs, strict=True)}
     return row
 
@@ -55,6 +58,7 @@ def judged(run, values):
     pairs = zip(found, values, strict=True) if outcome == "finished" else ()
     differs = [pair for pair in pairs if not agree(*pair)]
     facts = {"outcome": outcome, "build": round(sum(built), 2) or None, "differs": differs}
+    facts["answered"] = len(found) if outcome != "finished" else None
     return summary(run) | {key: value for key, value in facts.items() if value}
 
 
@@ -85,6 +89,7 @@ def main():
     parser.add_argument("programs", nargs="*", default=list(cases))
     parser.add_argument("--size", choices=SIZES, default="1e6")
     parser.add_argument("--patience", type=float, default=12)
+    parser.add_argument("--overtime", type=float, default=600)
     parser.add_argument("--jobs", type=int, default=1, help="peers at once; lisac runs alone")
     parser.add_argument("--engine", action="append", help='only this peer, as "Storm sparse"')
     parser.add_argument("--results", type=Path, default=RESULTS)
@@ -92,14 +97,7 @@ def main():
     for name in arguments.programs:
         if setting := cases[name][SIZES.index(arguments.size)]:
             constants = dict(pair.split("=") for pair in setting.split())
-            row = measure(
-                name,
-                arguments.size,
-                constants,
-                arguments.patience,
-                arguments.engine,
-                arguments.jobs,
-            )
+            row = measure(name, constants, arguments)
             print(json.dumps(row), flush=True)
             rows = json.loads(arguments.results.read_text()) if arguments.results.exists() else []
             rows = [r for r in rows if (r["program"], r["size"]) != (name, arguments.size)] + [row]

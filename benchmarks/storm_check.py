@@ -7,7 +7,7 @@ from pathlib import Path
 import stormpy
 
 engine, model, properties = stormpy.Engine(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3])
-program = stormpy.parse_prism_program(model)
+program = stormpy.parse_prism_program(model).substitute_formulas()  # As Storm's command does.
 formulas = stormpy.parse_properties(properties.read_text(), program)
 environment = stormpy.environments.sound()
 for solver in (environment.solver().native(), environment.solver().min_max()):
