@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from lisac.diagnostics import Span
 from lisac.front import limits, syntax
 from lisac.front.problems import Skip, every
-from lisac.front.program import Action, ActionCase, Feedback, Triple
+from lisac.front.program import Action, ActionCase, Feedback, Program, Triple
 from lisac.front.quantities import Valued
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope
@@ -49,7 +49,11 @@ class ChannelState(NamedTuple):
 
 
 class Channels(Feature):
-    forms: ClassVar = {"channels": Form("a channel", "Surveyor to Diver. {[0.9, 2, 1]}", r"\w")}
+    forms: ClassVar = {
+        "channels": Form(
+            "a channel", "Surveyor to Diver. {[0.9, 2, 1]} holds 2 unacknowledged", r"\w"
+        )
+    }
     common = ("channels",)
 
     def __init__(self, team: Team) -> None:
@@ -59,6 +63,8 @@ class Channels(Feature):
         self._sizes: dict[Ends, int] = {}
         self._overflows: dict[Ends, str] = {}
         self._cargo: dict[Ends, dict[int, Interval]] = {}
+        self._named: set[Ends] = set()
+        """By some step or condition, even one that a constant switches off."""
         self.timeouts: dict[str, int] = {}
         """The longest that is set for each message, by its name."""
 
@@ -66,6 +72,7 @@ class Channels(Feature):
         return (sender, receiver) in self._declared
 
     def require(self, sender: str, receiver: str, span: Span, scope: Scope) -> None:
+        self._named.add((sender, receiver))
         if self.exists(sender, receiver):
             return
         if scope.dead or self.problems.excuses(f"{sender} {receiver}", span):
@@ -156,6 +163,14 @@ class Channels(Feature):
     def finish(self) -> None:
         unused = self._declared.keys() - self.traffic().keys()
         self.team.aliases |= {_slot(ends, 1): 0 for ends in unused}
+
+    def completed(self, program: Program) -> Program:
+        assert program.team
+        used = {*self._named, *self.traffic()}
+        used |= {(second, first) for first, second in used}  # It can take the answers back.
+        spare = (ends for ends in self._declared if ends not in used)
+        places = tuple((_name(ends), self._declared[ends][0].span) for ends in spare)
+        return replace(program, team=program.team._replace(spare_channels=places))
 
     def links(self) -> tuple[Link, ...]:
         links = []

@@ -1,6 +1,7 @@
 """Belief maintenance: what seeing and acting do to a member's beliefs, and to its views."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lisac.front.program import Program
 from lisac.front.teams.attitudes import Attitudes
@@ -9,7 +10,7 @@ from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.minds import Stance, firm
 from lisac.front.teams.performatives import Performatives
 from lisac.front.teams.proactive import Proactive
-from lisac.front.teams.program import Change, Option, Term, Turn, always, earlier, ended
+from lisac.front.teams.program import Change, Option, Outlook, Term, Turn, always, earlier, ended
 from lisac.front.teams.sight import Claim, Sight
 from lisac.front.teams.strata import strata
 from lisac.front.teams.team import Feature, Team
@@ -28,6 +29,7 @@ class Maintenance(Feature):
         self._supposed: list[Change] = []
         self._renewed: dict[tuple[str, Fact], list[Expr]] = {}
         self._ages: dict[tuple[str, Fact], str] = {}
+        self._sees: dict[tuple[str, str], Expr] = {}
 
     def check(self) -> None:
         team = self.team
@@ -67,6 +69,7 @@ class Maintenance(Feature):
         assert own
         value = Ref(source.name) if source.hidden else self._named(Ref(source.name))
         self._seen += self._facts.adopt(own, value, when)
+        self._sees[member, topic.name] = when
         self._renew(member, topic, when)
 
     def _suppose(self, member: str, observer: str, topic: Topic, when: Expr) -> None:
@@ -94,6 +97,7 @@ class Maintenance(Feature):
         for (member, observer, action), glimpse in sight.deeds.items():
             if member == observer != sight.doers[action]:
                 witnessed[member, action] = sees = self._named(both(ended(action), glimpse.when))
+                self._sees[member, action] = sees
                 for claim in self._heeded(member, action):
                     self._attribute(member, sight.doers[action], claim, sees)
                     self._infer(member, claim, sees)
@@ -148,9 +152,10 @@ class Maintenance(Feature):
         moved = any_of(op("!=", Ref(name), earlier(name)) for name in self._names(member, fact))
         is_fresh = any_of([renewed, moved, negate(knows)])
         expires = both(negate(is_fresh), op(">", Ref(age), bound))
+        lapses = (Turn((Option(expires, signal=("forgotten", own.name)),)) for own in held)
         changes = [change for own in held for change in self._facts.forget(own, expires)]
         changes.append(Change(age, choose_if(any_of([is_fresh, expires]), 0, Ref(age))))
-        team.observing.append(always(changes))
+        team.observing += [*lapses, always(changes)]
 
     def _names(self, member: str, fact: Fact) -> list[str]:
         mind = self._facts.mind(member, fact)
@@ -178,4 +183,17 @@ class Maintenance(Feature):
             title = f"observation depends on {name}, which this rule makes depend on observation"
             hint = "make this change in a plan, where it takes effect a cycle later"
             self.problems.report(title, targets[name].span, hint)
-        return program
+        return replace(program, team=program.team._replace(outlooks=tuple(self._outlooks())))
+
+    def _outlooks(self) -> Iterator[Outlook]:
+        sight = self._sight
+        places = {(m, m, topic): source.span for (m, topic), source in sight.sources.items()}
+        places |= {place: glimpse.span for place, glimpse in sight.facts.items()}
+        for (member, observer, topic), span in places.items():
+            source, own = sight.sources.get((observer, topic)), self.team.own(observer, topic)
+            names = (symbol.name if symbol else "" for symbol in (source, own))
+            when = self._sees.get((member, topic.name), 0) if member == observer else 0
+            yield Outlook(member, observer, topic.name, span, when, *names)
+        for (member, observer, action), (_, span) in sight.deeds.items():
+            when = self._sees.get((member, action), 0) if member == observer else 0
+            yield Outlook(member, observer, action, span, when)

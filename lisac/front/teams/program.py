@@ -108,6 +108,22 @@ class Flow(NamedTuple):
     """The providers and needers between which messages are generated."""
 
 
+class Outlook(NamedTuple):
+    """That `member` takes `observer` to see a fact or an action. If they are one, it does."""
+
+    member: str
+    observer: str
+    what: str
+    """`^[Mine]`, `#[Depth]`, or the full name of an action."""
+    span: Span
+    when: Expr = 0
+    """For real sight, over the terms of the first observing turn. It is 0 if switched off."""
+    source: str = ""
+    """The belief or counter that is looked at."""
+    copy: str = ""
+    """The observer's own, if it has one."""
+
+
 class Memory(NamedTuple):
     member: str
     size: int
@@ -141,6 +157,9 @@ class Teamwork(NamedTuple):
     """Within stage 3, before the rules that depend on them."""
     flow: tuple[Flow, ...] = ()
     memories: tuple[Memory, ...] = ()
+    outlooks: tuple[Outlook, ...] = ()
+    spare_channels: tuple[tuple[str, Span], ...] = ()
+    """Those that carry no message either way, and that no step or condition names."""
 
     def owner(self, name: str) -> str:
         """The member that this full name belongs to, if any."""
