@@ -85,6 +85,11 @@ def refusal(title: str, hint: str = "", span: Span | None = None) -> LisaError:
     return LisaError(Diagnostic(title, span, hint))
 
 
+def located(file: str, line: int) -> str:
+    """A place in a member's file, or with no `file` in the program's own."""
+    return f"{file}, line {line}" if file else f"line {line}"
+
+
 def printable(text: str) -> str:
     """One line of the user's text, with nothing left in it that a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", "\ufffd", text)

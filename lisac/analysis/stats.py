@@ -18,6 +18,8 @@ _MIXER = 0x9E3779B97F4A7C15
 class Factor:
     name: str
     kind: str
+    file: str
+    """Where `line` is, if not in the program's own source."""
     line: int
     values: int
     """How many it takes."""
@@ -62,22 +64,25 @@ def stats(model: Model, work: "Work") -> Stats:
         digest ^= digest >> np.uint64(32)
         count = 1 + int(np.count_nonzero(np.diff(np.sort(digest))))
         if count > told_apart:
-            line, kind = model.subject[variable.subject].line, _kind(model, variable)
-            factors.append(
-                Factor(variable.name, kind, line, values[variable.name], count / told_apart)
-            )
+            subject, kind = model.subject[variable.subject], _kind(model, variable)
+            sizes = values[variable.name], count / told_apart
+            factors.append(Factor(variable.name, kind, subject.file, subject.line, *sizes))
         told_apart = count
     if told_apart < len(rows):
         most = max(values[variable.name] for variable in ranked[_ROWS:])
         rest = f"{len(ranked) - _ROWS} other variables"
-        factors.append(Factor(rest, "", 0, most, len(rows) / told_apart))
+        factors.append(Factor(rest, "", "", 0, most, len(rows) / told_apart))
     bits = sum(field.bits for field in layout.fields.values())
     return Stats(model.type, len(rows), is_whole, bits, tuple(factors))
 
 
 def _kind(model: Model, variable: Variable) -> str:
     kind = model.subject[variable.subject].kind
-    return kind if variable.name == variable.subject else f"{kind} timer"
+    if variable.name == variable.subject:
+        return kind
+    if kind == "channel" and variable.name.split()[-2:-1] in (["slot"], ["cargo"]):
+        return "channel content"
+    return "memory" if kind == "note" else f"{kind} timer"
 
 
 def _is_derived(model: Model, variable: Variable) -> bool:

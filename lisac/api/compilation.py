@@ -59,7 +59,7 @@ class Compilation(Running):
         max_memory: int | None = None,
         progress: Progress | None = None,
     ) -> "LintReport":
-        """The traps in the source and, unless it is too large, in the explored model."""
+        """The traps in the source and in the model, or in as much of it as the limits allow."""
         from lisac.analysis.lint.results import Finding, LintReport
 
         if not self.origin:
@@ -69,7 +69,7 @@ class Compilation(Running):
         from lisac.analysis.lint.model import lint
 
         with self.exploring(max_states, max_memory, progress) as work:
-            return lint(self.origin.program, self.model, work)
+            return lint(self.origin.program, self.model, self.origin.select, work)
 
     def explain(
         self,
@@ -85,7 +85,9 @@ class Compilation(Running):
         asked = self.asking(property)
         source = (asked.origin.program, asked.origin.select) if asked.origin else None
         with asked.exploring(max_states, max_memory, progress) as work:
-            return explain(asked.model, source, work)
+            found = explain(asked.model, source, work)
+        bounds = caveats(asked.model) if asked.model.team else ()
+        return replace(found, notes=(*found.notes, *bounds))
 
     def sweep(
         self,

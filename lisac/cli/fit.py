@@ -9,7 +9,7 @@ import typer
 from lisac.api import load
 from lisac.cli import options
 from lisac.cli.output import FAILED, print_json, print_table, progress, say_notes
-from lisac.diagnostics import printable
+from lisac.diagnostics import located, printable
 
 if TYPE_CHECKING:
     from lisac.analysis.fit.results import FitReport, Fitted
@@ -56,7 +56,8 @@ def _print_report(report: "FitReport") -> None:
     for _, group in groupby(report.annotations, lambda each: (each.subject, each.case)):
         parts = list(group)
         case = f", case {parts[0].case}" if parts[0].case else ""
-        print("\n" + printable(f"{parts[0].subject}{case} (line {parts[0].line})"))
+        place = located(parts[0].file, parts[0].line)
+        print("\n" + printable(f"{parts[0].subject}{case} ({place})"))
         for part in parts:
             print(printable(f"  {part.part}: {part.status}{_counts(part)}"))
             for reason in part.reasons:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from lisac.analysis.stats import STATES_BY_DEFAULT
+from lisac.analysis.stats import STATES_BY_DEFAULT, Factor
 from lisac.cli import options
 from lisac.cli.output import print_json, print_table, progress
 
@@ -28,7 +28,11 @@ def stats(
     count = f"{found.states:,} states" if found.is_whole else f"the first {found.states:,} states"
     print(f"{found.type.upper()}, {count} of {found.bits} bits each\n")
     rows = [
-        (f"x {each.factor:.2f}", each.name, each.kind, str(each.values), str(each.line or ""))
+        (f"x {each.factor:.2f}", each.name, each.kind, str(each.values), _place(each))
         for each in sorted(found.factors, key=lambda each: -each.factor)
     ]
     print_table([("factor", "variable", "kind", "values", "line"), *rows])
+
+
+def _place(factor: Factor) -> str:
+    return f"{factor.file}:" * bool(factor.file) + str(factor.line or "")

@@ -242,7 +242,7 @@ def test_shipped_programs_are_clean_or_say_why_not(path):
     compilation = lisac.load(path)
     report = compilation.lint(max_states=200_000)
     assert render(report).startswith("no findings")
-    assert report.states or compilation.model.team
+    assert report.states
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -78,9 +78,10 @@ def test_mermaid_gets_no_syntax_from_a_sentence():
 
 def test_lint_gives_the_chance_of_a_failed_precondition_and_of_a_full_channel():
     twice = "[Inform B that ^[Fog].] [Restate to B that ^[Fog].]"
-    found = linted(team(PAIR.format(twice)))
+    heeded = PAIR + "AGENT B\nEXECUTABLE PLANS\nIf ^[Fog] then +^[Slow]."
+    found = linted(team(heeded.format(twice)))
     assert found == pytest.approx({"failed-precondition": 0.75, "full-channel": 0.25})
-    assert linted(team(PAIR.format("when ^[Fog] [Tell B that ^[Fog].] end"))) == {}
+    assert linted(team(heeded.format("when ^[Fog] [Tell B that ^[Fog].] end"))) == {}
 
 
 def test_lint_gives_the_chance_of_a_commitment_left_open():

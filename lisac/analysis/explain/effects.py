@@ -16,11 +16,14 @@ from lisac.analysis.explain.flows import Play
 from lisac.analysis.explain.paths import item_of
 from lisac.analysis.explain.question import Question
 from lisac.analysis.explain.results import Effect
+from lisac.analysis.explain.settings import channel_names, family
 from lisac.diagnostics import Span
 from lisac.front.program import Action, ActionCase, Belief, Percept, Program, Triple
+from lisac.front.teams.program import Link, Teamwork
 from lisac.ir.formulas import RewardUntil, RewardWithin
 from lisac.ir.nodes import Constant, Draw, Earn
-from lisac.ir.quantities import ZERO, Arithmetic, Clock, Parameter, Quantity, calculate
+from lisac.ir.quantities import ONE, ZERO, Arithmetic, Clock, Parameter, Quantity, calculate
+from lisac.lower.subjects import file_of
 from lisac.native.graph import CHANCE
 from lisac.native.kernels import Floats
 from lisac.native.space import initial_draws
@@ -48,7 +51,7 @@ class Annotations:
         for constant in program.constants:
             value, slopes = self._differentiate(constant.definition)
             self._known[constant.name] = value, {**slopes, constant.name: 1.0}
-        self._lines = {m.name: m.span.line for m in program.mentions if m.role == "declares"}
+        self._spans = {m.name: m.span for m in program.mentions if m.role == "declares"}
         self._own = [constant.name for constant in program.constants]
         self._annotations: dict[tuple[Span, Fraction], _Annotation] = {}
         self._at_an_end: set[str] = set()
@@ -56,6 +59,7 @@ class Annotations:
         percepts = tuple(map(self._percept, program.percepts))
         actions = tuple(map(self._action, program.actions))
         beliefs = tuple(map(self._belief, program.beliefs))
+        team = program.team and self._team(program.team)
         added = (Constant(name, ZERO) for name in self._known if name not in self._own)
         self.program = replace(
             program,
@@ -63,6 +67,7 @@ class Annotations:
             percepts=percepts,
             actions=actions,
             beliefs=beliefs,
+            team=team,
         )
         """It means the same as the original."""
 
@@ -76,20 +81,23 @@ class Annotations:
                 sums[name] += (term := play.sign * amount * slope / float(value))
                 sizes[name] += abs(term)
 
-        def effect(name: str, line: int, value: Fraction, direction: Slopes) -> Iterator[Effect]:
+        def effect(
+            name: str, span: Span | None, value: Fraction, direction: Slopes
+        ) -> Iterator[Effect]:
             derivative = sum(sums[each] * speed for each, speed in direction.items())
             size = sum(sizes[each] * abs(speed) for each, speed in direction.items())
             if abs(derivative) > _NOISE * size:
-                yield Effect(name, line, float(value), derivative)
+                place = (file_of(self.program, span), span.line) if span else ("", 0)
+                yield Effect(name, *place, float(value), derivative)
 
         amounts = [s.amount for s in question.space.model.cycle if isinstance(s, Earn)]
         partial = self._at_an_end.union(*(self._differentiate(each)[1] for each in amounts))
         annotations = (
-            effect(it.names[0] + _family(len(it.names) - 1), it.span.line, it.value, it.direction)
+            effect(family(it.names), it.span, it.value, it.direction)
             for it in self._annotations.values()
         )
         constants = (
-            effect(name, self._lines.get(name, 0), self._known[name][0], {name: 1})
+            effect(name, self._spans.get(name), self._known[name][0], {name: 1})
             for name in self._own
             if name not in partial
         )
@@ -146,6 +154,24 @@ class Annotations:
             nudged[1].direction.update(dict.fromkeys(nudged[1].direction, 0.0))
         return replace(case, feedbacks=tuple(feedbacks))
 
+    def _team(self, team: Teamwork) -> Teamwork:
+        names = channel_names(team.links)
+        return team._replace(
+            links=tuple(self._link(it, names[it.channel.name]) for it in team.links)
+        )
+
+    def _link(self, link: Link, name: str) -> Link:
+        cases = list(link.carrying.cases)
+        for at, case in enumerate(cases):
+            first, *lost = case.feedbacks
+            if first.triple.span:  # A channel without an annotation is certain.
+                which = f" in case {at + 1}" * (len(cases) > 1)
+                triple = self._triple(first.triple, f"a message {name} is delivered{which}")
+                rest = replace(triple, probability=calculate("-", ONE, triple.probability))
+                ends = replace(first, triple=triple), *(replace(it, triple=rest) for it in lost)
+                cases[at] = replace(case, feedbacks=ends)
+        return link._replace(carrying=replace(link.carrying, cases=tuple(cases)))
+
     def _belief(self, belief: Belief) -> Belief:
         if len(belief.start) != 2:
             return belief
@@ -169,10 +195,6 @@ class Annotations:
                     value, by_a, by_b = (a + b, 1, 1) if sign == "+" else (a - b, 1, -1)
                 return value, {n: da.get(n, 0) * by_a + db.get(n, 0) * by_b for n in {*da, *db}}
         return quantity, {}
-
-
-def _family(others: int) -> str:
-    return f", with {others} more of its family" if others else ""
 
 
 def _ranked(effects: Iterable[Iterator[Effect]]) -> list[Effect]:

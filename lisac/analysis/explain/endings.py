@@ -5,7 +5,7 @@ and by what is then sure to follow.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -15,9 +15,11 @@ from lisac.analysis.explain.paths import field_of, item_of
 from lisac.analysis.explain.question import Question, condition
 from lisac.analysis.explain.results import Cause, Ending
 from lisac.analysis.explain.wording import happening, phrase
+from lisac.front.teams.program import salience_name
 from lisac.ir.expressions import Expr, Op, Ref, any_of, negate, op
 from lisac.ir.formulas import Next, Until
 from lisac.ir.nodes import Choose, Draw
+from lisac.native.graph import CHANCE
 from lisac.native.kernels import Longs
 from lisac.solve.reach import Mask, on_nodes
 
@@ -83,29 +85,35 @@ class Endings:
         owner, option = graph.options(nodes)
         edges, roots = graph.first[nodes][owner] + option, self._states_above(nodes)
         fails = self._failed[graph.targets[edges]]
-        # Nodes tell the same story if their patterns, failing options and percepts are the same.
+        # Nodes tell the same story if their patterns, failing options and situations are the same.
         salt = np.random.default_rng(0).integers(2**62, size=option.max() + 3)
         story = np.add.reduceat(salt[option + 2] * fails, np.flatnonzero(option == 0))
         story = story + graph.pattern[nodes] * salt[0]
-        for name in self._percepts:
+        for name in self._situation:
             story = story * (salt[1] | 1) + self._space.cycle.state.column(
                 self._space.rows[roots], name
             )
         live = np.flatnonzero(flows.failures[edges] > 0)
         sequels = self._sequels[graph.targets[edges[live]]]
         keys = (story[owner[live]] * (salt[1] | 1) + option[live]) * 2 * _CANDIDATES + sequels
+        saliences = self._saliences(graph.targets[edges[live]])
+        for column in saliences.values():
+            keys = keys * (salt[1] | 1) + column
         _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
         masses = np.bincount(group, flows.failures[edges[live]])
         order = np.argsort(-masses)
         for at in order[:_STEPS_TOLD]:
             source = owner[live[firsts[at]]]
-            cause = self._cause(nodes[source], option[live[firsts[at]]], roots[source])
+            after = {
+                flag: int(it[firsts[at]]) for flag, it in saliences.items() if it[firsts[at]] >= 0
+            }
+            cause = self._cause(nodes[source], option[live[firsts[at]]], roots[source], after)
             yield sequels[firsts[at]], cause, masses[at]
         rest = order[_STEPS_TOLD:]
         for sequel, mass in enumerate(np.bincount(sequels[firsts[rest]], masses[rest])):
             yield sequel, "rarer steps", mass
 
-    def _cause(self, node: int, option: int, state: int) -> str:
+    def _cause(self, node: int, option: int, state: int, after: Mapping[str, int]) -> str:
         graph, space = self._graph, self._space
         targets, weights = graph.edges(node)
         others = np.flatnonzero(~self._failed[targets])
@@ -114,17 +122,43 @@ class Endings:
         outcomes = np.array([space.cycle.item.column(items, field) for field in self._points])
         differs = outcomes[:, 1:] != outcomes[:, :1]
         decisive, values = differs[:, differs.sum(axis=0).argmin()], space.state(state)
-        return " and ".join(
-            happening(point, int(outcome), bool(values.get(point.subject)), space.model)
+        parts = (
+            happening(point, int(outcome), values, after, space.model)
             for point, outcome, matters in zip(
                 self._points.values(), outcomes[:, 0], decisive, strict=True
             )
             if matters
         )
+        return " and ".join(dict.fromkeys(parts))
 
     @cached_property
-    def _percepts(self) -> list[str]:
-        return self._variables("percept")
+    def _situation(self) -> list[str]:
+        """The variables that a step's words depend on."""
+        model = self._space.model
+        fronts = (channel.slots[0] for channel in (model.team.channels if model.team else ()))
+        return [
+            *self._variables("percept"),
+            *(f for f in fronts if f in model.variable),
+            *self._flags,
+        ]
+
+    @cached_property
+    def _flags(self) -> list[str]:
+        return [v.name for v in self._space.model.variables if v.name == salience_name(v.subject)]
+
+    def _saliences(self, nodes: Longs) -> dict[str, Longs]:
+        """Each flag at the end of these nodes' cycle, or -1 where draws are yet to decide it."""
+        graph, space, nodes = self._space.graph, self._space, nodes.copy()
+        while (
+            self._flags
+            and (chooses := (nodes >= graph.states) & (graph.kinds(nodes) != CHANCE)).any()
+        ):
+            nodes[chooses] = graph.targets[graph.first[nodes[chooses]]]
+        is_state, column = nodes < graph.states, space.cycle.state.column
+        return {
+            flag: np.where(is_state, column(space.rows[nodes * is_state], flag), -1)
+            for flag in self._flags
+        }
 
     def _variables(self, *kinds: str) -> list[str]:
         model = self._space.model
@@ -191,10 +225,20 @@ class Endings:
         rows_before, rows_after, visits = space.rows[before], space.rows[after], visits[before]
         column, shares = space.cycle.state.column, {}
         for name in self._variables("note", "defined", "percept"):
-            if visits @ column(rows_before, name) <= _SELDOM * visits.sum():
+            if visits @ column(rows_before, name) <= _SELDOM * visits.sum() and not self._passes(
+                name
+            ):
                 shares[name] = column(rows_after, name).sum()
         ranked = sorted(filter(shares.get, shares), key=shares.__getitem__, reverse=True)
         return ranked[: _CANDIDATES - 2]
+
+    def _passes(self, name: str) -> bool:
+        """Whether it is a percept that comes and goes after a failure, and so marks none."""
+        if self._space.model.subject[name].kind != "percept":
+            return False
+        holds = self._space.column(name) != 0
+        lapses = self._question.edges.attractor(on_nodes(self._graph, ~holds))
+        return bool((on_nodes(self._graph, holds) & self._failed & lapses).any())
 
 
 def _ways(expr: Expr) -> list[Expr]:

@@ -12,13 +12,14 @@ from lisac.ir.nodes import Choose, Draw, Model
 from lisac.native.graph import Graph, degree
 from lisac.native.kernels import Floats, Longs, Words, kernel
 from lisac.native.space import StateSpace, initial_draws
-from lisac.runtime.cycles import Narrator
+from lisac.runtime.cycles import Cycle, Narrator
 from lisac.runtime.interpreter import Interpreter, Point, Situation
 from lisac.runtime.witness import Follower
 from lisac.solve.reach import Mask
 
 LONGEST_RUN = 20_000
 """In cycles. Nobody reads a longer trace."""
+_LONGEST_EPILOGUE = 10
 _TOLL = 1e-12
 """What each edge costs besides its weight, so that the shorter of two equal paths wins."""
 
@@ -76,7 +77,10 @@ class Teller:
     def __init__(self, model: Model, space: StateSpace) -> None:
         self._space, self._narrator = space, Narrator(Interpreter(model))
 
-    def run(self, path: Path, sequel: Sequence[tuple[int, int]] = ()) -> Run | None:
+    def run(
+        self, path: Path, sequel: Sequence[tuple[int, int]] = (), is_lost: bool = False
+    ) -> Run | None:
+        """A team's run that `is_lost` whatever follows goes on until its messages have arrived."""
         space, graph = self._space, self._space.graph
         decided = sum(node < graph.states for node, _ in path.steps)
         if decided > LONGEST_RUN:
@@ -84,9 +88,19 @@ class Teller:
         follower = Follower(self._narrator, None)
         whole = Path(path.start, [*path.steps, *sequel])
         cycles = [follower.follow(partial(_resolve, given)) for given in self._outcomes(whole)]
+        for _ in range(_LONGEST_EPILOGUE * is_lost):
+            if self._is_talking(cycles[-1]):
+                cycles.append(follower.follow(partial(_resolve, {})))
         weights = (graph.edges(node)[1][edge - graph.first[node]] for node, edge in path.steps)
         probability = float(math.prod(weights, start=space.initial_weights[path.start]))
         return Run(tuple(cycles), probability, decided)
+
+    def _is_talking(self, cycle: Cycle) -> bool:
+        """Or about to, as nobody sees or speaks before cycle 1. Only a solver knows a forecast."""
+        model, slot = self._narrator.model, self._narrator.interpreter.slot
+        if not model.team or model.forecasts:
+            return False
+        return not cycle.number or any(cycle.state[slot[c.slots[0]]] for c in model.team.channels)
 
     def _outcomes(self, path: Path) -> Iterator[dict[str, int]]:
         """For each cycle, the outcomes of its draws and the ranks of its choices."""

@@ -11,11 +11,14 @@ from lisac.analysis.explain.endings import Endings
 from lisac.analysis.explain.flows import Play
 from lisac.analysis.explain.paths import LONGEST_RUN, Teller
 from lisac.analysis.explain.question import Question
-from lisac.analysis.explain.results import Effect, Explanation, Run, Strategy
+from lisac.analysis.explain.results import Effect, Explanation, Run, Setting, Strategy
 from lisac.analysis.explain.rules import Rules, with_choices_recorded
+from lisac.analysis.explain.settings import setting_effects
+from lisac.analysis.explain.story import with_sights
 from lisac.analysis.explain.timed import Timed
 from lisac.diagnostics import refusal
 from lisac.front.program import Program
+from lisac.front.teams.program import salience_name
 from lisac.ir import formulas
 from lisac.ir.formulas import Always, Connective, Formula, Holds, Optimum, Property, Query, Until
 from lisac.ir.nodes import Model
@@ -54,7 +57,8 @@ class _Explainer:
     def __init__(
         self, model: Model, source: tuple[Program, Select | None] | None, work: Work
     ) -> None:
-        self._model, self._work, self._notes = model, work, dict[str, None]()
+        self._source, self._work, self._notes = source, work, dict[str, None]()
+        self._model = with_sights(source[0], model, source[1]) if source else model
         [self._property] = model.properties
         self._annotations = source and Annotations(source[0])
         nudged = (
@@ -98,6 +102,7 @@ class _Explainer:
             strategies=strategies,
             annotations=tuple(effects[0]),
             constants=tuple(effects[1]),
+            settings=tuple(self._settings(question, followed, play)),
             notes=tuple(self._notes),
         )
 
@@ -121,7 +126,8 @@ class _Explainer:
 
     def _question(self, query: Query) -> Question:
         def ask(explored_for: Query, work: Work) -> Question:
-            model = self._slicer.slice([replace(self._property, formula=explored_for)])
+            asked = [replace(self._property, formula=explored_for)]
+            model = self._slicer.slice(asked, also=_saliences(self._slicer, asked))
             space = state_space(with_choices_recorded(model), work)
             model = replace(space.model, properties=(replace(self._property, formula=query),))
             return Question(
@@ -173,7 +179,7 @@ class _Explainer:
             paths.reverse()
         teller, space, runs = Teller(self._model, question.space), question.space, []
         for path, is_failure in zip(paths, (False, True), strict=True):
-            sequel = []
+            sequel, is_lost = [], False
             if path and is_failure:
                 last = (
                     space.graph.targets[path.steps[-1][1]]
@@ -181,10 +187,22 @@ class _Explainer:
                     else space.initial[path.start]
                 )
                 sequel = endings.sequel(int(last))
-            runs.append(run := teller.run(path, sequel) if path else None)
+                is_lost = bool(question.hopeless[last]) and not question.fails_by_reaching
+            runs.append(run := teller.run(path, sequel, is_lost) if path else None)
             if path and not run:
                 self._note(f"a most probable run is not shown: it has over {LONGEST_RUN:,} cycles")
         return runs
+
+    def _settings(self, question: Question, optimum: Optimum, play: Play) -> list[Setting]:
+        if not self._source:
+            return []
+        asked = replace(self._property, formula=Query(question.measure, optimum))
+        found, skipped = setting_effects(
+            self._source, question.space.model, asked, float(play.value), self._work
+        )
+        if skipped:
+            self._note(f"the model is too large to check again if {'; or if '.join(skipped)}")
+        return found
 
     def _strategies(self, question: Question, plays: dict[Optimum, Play]) -> Iterator[Strategy]:
         if len(plays) < 2:
@@ -207,6 +225,17 @@ class _Explainer:
 
         finite = (each for each in sorted(plays) if math.isfinite(float(plays[each].value)))
         yield from self._work.each(strategy, finite)
+
+
+def _saliences(slicer: Slicer, properties: list[Property]) -> list[str]:
+    """The flags of the notes whose places matter. They add no states, and show forgetting."""
+    if not slicer.model.team:
+        return []
+    variables = slicer.model.variable
+    placed = {
+        variables[n].subject for n in slicer.variables(properties) if n != variables[n].subject
+    }
+    return [flag for flag in map(salience_name, placed) if flag in variables]
 
 
 def _queries(formula: Formula) -> Iterator[Query]:

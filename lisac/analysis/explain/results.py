@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
+from lisac.analysis.explain.story import Episode, story
 from lisac.ir.formulas import Optimum
 from lisac.runtime.cycles import Cycle
 from lisac.runtime.trace import as_json, trace
@@ -24,9 +25,16 @@ class Run:
         """The trace, with uneventful cycles folded."""
         return list(trace(self.cycles))
 
+    @cached_property
+    def story(self) -> dict[str, list[Episode]]:
+        """What each member of a team said, heard, saw and forgot."""
+        return story(self.cycles)
+
     def to_json(self) -> Json:
         cycles = [as_json(cycle) | {"outcomes": cycle.outcomes} for cycle in self.cycles]
-        return {"probability": self.probability, "decided": self.decided, "cycles": cycles}
+        record: Json = {"probability": self.probability, "decided": self.decided, "cycles": cycles}
+        stories = {member: [it._asdict() for it in told] for member, told in self.story.items()}
+        return record | {"story": stories} if stories else record
 
 
 @dataclass(frozen=True)
@@ -83,9 +91,21 @@ class Effect:
     """How the result moves with one probability of an annotation, or with one constant."""
 
     name: str
+    file: str
+    """Where `line` is, if not in the program's own source."""
     line: int
     value: float
     derivative: float
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How the result changes if a delay or a size of the team is one more."""
+
+    name: str
+    file: str
+    line: int
+    change: float
 
 
 @dataclass(frozen=True)
@@ -104,8 +124,9 @@ class Explanation:
     """Largest first."""
     strategies: tuple[Strategy, ...]
     annotations: tuple[Effect, ...]
-    """Strongest first, as are `constants`."""
+    """Strongest first, as are `constants` and `settings`."""
     constants: tuple[Effect, ...]
+    settings: tuple[Setting, ...]
     notes: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
@@ -126,6 +147,7 @@ class Explanation:
             "strategies": [strategy.to_json() for strategy in self.strategies],
             "annotations": [asdict(effect) for effect in self.annotations],
             "constants": [asdict(effect) for effect in self.constants],
+            "settings": [asdict(setting) for setting in self.settings],
             "notes": self.notes,
         }
 

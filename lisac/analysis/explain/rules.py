@@ -56,6 +56,7 @@ class _Event:
     """Positions among all the options: those of the nodes at which this event has a choice."""
     plans: Longs
     """The outcome of the choice on each of them."""
+    features: list[Feature]
 
 
 class Rules:
@@ -76,8 +77,8 @@ class Rules:
             layer = next(at for at, f in enumerate(forks) if field_of(choice) in f)
             plans = space.cycle.state.column(self._rows, _record(choice))
             if len(options := np.flatnonzero((layers == layer) & (plans > 0))):
-                self.events.append(_Event(choice, options, plans[options]))
-        self._features = list(_features(model))
+                features = list(_features(model, model.subject[choice.subject].agent))
+                self.events.append(_Event(choice, options, plans[options], features))
 
     def find(
         self, optimum: Optimum, play: Play, gap: float, on_missing: Callable[[], None]
@@ -105,8 +106,8 @@ class Rules:
             _, firsts, node = np.unique(choices.owner[event.options], True, True)
             rows = self._rows[event.options[firsts]]
             column = self._space.cycle.state.column
-            values = np.zeros((len(rows), len(self._features)), np.int64)
-            for at, feature in enumerate(self._features):
+            values = np.zeros((len(rows), len(event.features)), np.int64)
+            for at, feature in enumerate(event.features):
                 values[:, at] = feature.of(column(rows, feature.variable))
             table = np.full((len(rows), len(event.choice.outcomes)), np.nan)
             np.fmin.at(table, (node, event.plans), costs[event.options])
@@ -116,28 +117,29 @@ class Rules:
                 place = np.full(table.shape[1], table.shape[1])
                 place[list(leaf.order)] = range(len(leaf.order))
                 ranks[event.options[inside]] += place[event.plans[inside]]
-            rules += self._worded(event.choice, leaves)
+            rules += self._worded(event, leaves)
         options = choices.first(choices.best([ranks], np.zeros_like(self._is_agent), 0))
         space = decided(self._space, choices.nodes[self._is_agent], options[self._is_agent])
         query = Query(self._question.measure, optimum)
         return tuple(rules), SettlingChecker(space, self._work).result(Property("rules", query, ""))
 
-    def _worded(self, choice: Choose, leaves: list[Leaf]) -> Iterator[Rule]:
+    def _worded(self, event: _Event, leaves: list[Leaf]) -> Iterator[Rule]:
         """One rule for each order of the plans. The one that is longest to say comes last."""
         model, groups = self._space.model, dict[tuple[int, ...], list[Leaf]]()
         for leaf in leaves:
             groups.setdefault(leaf.order, []).append(leaf)
         orders = sorted(groups, key=lambda order: sum(len(leaf.bounds) for leaf in groups[order]))
         for order in orders:
-            condition = any_of(leaf.condition(self._features) for leaf in groups[order])
+            condition = any_of(leaf.condition(event.features) for leaf in groups[order])
             is_last = order == orders[-1]
-            plans = tuple(plan_label(choice.outcomes[plan], model) for plan in order[:-1])
+            plans = tuple(plan_label(event.choice.outcomes[plan], model) for plan in order[:-1])
             words = "" if is_last else phrase(condition, model)
-            yield Rule(choice.subject, plans, words, is_last and len(orders) > 1)
+            yield Rule(event.choice.subject, plans, words, is_last and len(orders) > 1)
 
 
-def _features(model: Model) -> Iterator[Feature]:
-    for subject in model.subjects:
+def _features(model: Model, member: str) -> Iterator[Feature]:
+    """What the agent's contexts can read. In a team, that is nothing of a teammate's."""
+    for subject in (each for each in model.subjects if each.agent == member):
         variable = model.variable.get(subject.name)
         if variable is None or variable.hidden or subject.kind == "plan":
             continue

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from lisac.analysis.explain.results import Effect, Ending, Explanation, Run, Strategy
-from lisac.diagnostics import printable
+from lisac.diagnostics import located, printable
 from lisac.solve.results import Result
 
 _FIRST_LINES, _LAST_LINES = 30, 70
-_EFFECTS_SHOWN, _CAUSES_SHOWN = 10, 5
+_EFFECTS_SHOWN, _CAUSES_SHOWN, _EPISODES_SHOWN = 10, 5, 12
 _EXTREMES = {"min": "minimum", "max": "maximum"}
 
 
@@ -32,6 +32,17 @@ def shortened(run: Run, first: int, last: int) -> list[str]:
     return [*lines[:head], f"... {tail - head:,} lines; --full shows them", *lines[tail:]]
 
 
+def told(run: Run, full: bool) -> dict[str, list[tuple[str, str]]]:
+    """Each member's story, as cycles and words. Nothing if no member has one."""
+    stories = {}
+    for member, episodes in run.story.items() if any(run.story.values()) else ():
+        rows = [(f"cycle {cycle}", text) for cycle, text in episodes]
+        if not full and (earlier := len(rows) - _EPISODES_SHOWN) > 1:
+            rows[:earlier] = [("...", f"{earlier:,} earlier ones; --full shows them")]
+        stories[member] = rows or [("", "says, hears and sees nothing")]
+    return stories
+
+
 def _lines(it: Explanation, full: bool) -> Iterator[str]:
     result = it.result
     yield it.formula if result.name == it.formula else f'"{result.name}": {it.formula}'
@@ -50,6 +61,9 @@ def _lines(it: Explanation, full: bool) -> Iterator[str]:
             yield f"  probability {run.probability:.4g}, settled in cycle {run.decided}"
             lines = run.lines if full else shortened(run, _FIRST_LINES, _LAST_LINES)
             yield from (f"  {line}" for line in lines)
+            for member, rows in told(run, full).items():
+                yield f"  {member}"
+                yield from (f"    {when:<11} {text}" for when, text in rows)
     if it.endings:
         yield from ("", f"How it fails, with probability {it.failure_probability:.7g} in all")
     for ending in it.endings:
@@ -58,6 +72,10 @@ def _lines(it: Explanation, full: bool) -> Iterator[str]:
         yield from _strategy(strategy)
     yield from _effects("annotations", it.annotations, full)
     yield from _effects("constants", it.constants, full)
+    if it.settings:
+        yield from ("", "Effect of the team's delays and sizes: the result's change if")
+    for setting in it.settings:
+        yield f"  {setting.change:<+11.3g} {setting.name} ({located(setting.file, setting.line)})"
 
 
 def _ending(ending: Ending, whole: float, full: bool) -> Iterator[str]:
@@ -84,7 +102,7 @@ def _effects(what: str, effects: Sequence[Effect], full: bool) -> Iterator[str]:
         yield from ("", f"Effect of the {what}: the result's change for each 0.01 more")
     shown = effects if full else effects[:_EFFECTS_SHOWN]
     for effect in shown:
-        change = effect.derivative / 100
-        yield f"  {change:<+11.3g} {effect.name}, now {effect.value:.6g} (line {effect.line})"
+        change, place = effect.derivative / 100, located(effect.file, effect.line)
+        yield f"  {change:<+11.3g} {effect.name}, now {effect.value:.6g} ({place})"
     if len(shown) < len(effects):
         yield f"  ... and {len(effects) - len(shown)} weaker ones; --full shows them"

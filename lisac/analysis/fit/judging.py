@@ -101,9 +101,10 @@ class Judge:
         declared: dict[Quantity, float],
     ) -> Fitted:
         subject, at, _ = key
-        line = triple.span.line if triple and triple.span else self._model.subject[subject].line
+        owner = self._model.subject[subject]
+        line = triple.span.line if triple and triple.span else owner.line
         case = at + 1 if cases > 1 else None
-        fitted = Fitted(subject, case, part, line, "not observed", 0, 0, declared, {})
+        fitted = Fitted(subject, case, part, owner.file, line, "not observed", 0, 0, declared, {})
         if key not in self._seen.obscured:
             return fitted
         reason = "when it applies depends on the world, which a real run does not show"

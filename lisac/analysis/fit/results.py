@@ -28,6 +28,8 @@ class Fitted:
     """Counted from 1, if the subject has several."""
     part: str
     """`on`, `off`, a feedback's name, or `done` for an action that has none."""
+    file: str
+    """Where `line` is, if not in the program's own source."""
     line: int
     status: Status
     observed: int
@@ -74,7 +76,7 @@ class FitReport:
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each quantity of each triple."""
-        keys = "subject", "case", "part", "line", "status", "observed", "cut_short"
+        keys = "subject", "case", "part", "file", "line", "status", "observed", "cut_short"
         return frame(
             [
                 {**{key: getattr(each, key) for key in keys}, "quantity": quantity, **row}

@@ -1,7 +1,11 @@
 """Nodes and edges, as DOT and as a picture that Graphviz lays out."""
 
+import os
+import sys
+import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -45,7 +49,8 @@ class Drawing:
             title = f"the graph has {len(self.edges):,} edges, and a picture at most {MOST_EDGES:,}"
             raise refusal(title, "draw a smaller setting, or write it as .dot")
         graph = require("pygraphviz", "graph", "laying out a graph").AGraph(string=self.dot)
-        return bytes(graph.draw(format=format, prog="dot"))
+        with _without_font_warnings():
+            return bytes(graph.draw(format=format, prog="dot"))
 
     def save(self, path: str | Path) -> None:
         suffix = Path(path).suffix.lower().removeprefix(".")
@@ -67,6 +72,20 @@ class Drawing:
                 yield f"subgraph cluster{number} {{ graph {box}; {'; '.join(members)} }}"
         for (tail, head, label), style in self.edges.items():
             yield f"{ids[tail]} -> {ids[head]} {_attributes([label] if label else [], style)}"
+
+
+@contextmanager
+def _without_font_warnings() -> Iterator[None]:
+    """pygraphviz bundles an old Fontconfig, which warns of newer words in the system's files."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as caught, os.fdopen(os.dup(2), "wb") as real:
+        os.dup2(caught.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(real.fileno(), 2)
+            caught.seek(0)
+            real.writelines(line for line in caught if not line.startswith(b"Fontconfig warning"))
 
 
 def _attributes(lines: Iterable[str], style: Style) -> str:

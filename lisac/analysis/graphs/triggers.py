@@ -1,9 +1,11 @@
 """Which beliefs trigger which plans, and what plans, actions and rules bring about."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from lisac.analysis.graphs.drawing import Drawing, Node, Style
 from lisac.front.program import (
+    Act,
     Block,
     Do,
     Plan,
@@ -17,6 +19,7 @@ from lisac.front.program import (
     plan_name,
     steps,
 )
+from lisac.front.teams.program import Teamwork
 from lisac.ir.expressions import Expr, references
 from lisac.lower.subjects import subjects
 
@@ -26,6 +29,7 @@ NODE_STYLES: dict[str, Style] = {
     "defined": {"fillcolor": "#e8dcf3"},
     "forecast": {"fillcolor": "#e8dcf3", "peripheries": "2"},
     "note": {"fillcolor": "#fff6c2"},
+    "heard": {"fillcolor": "#d5f0ee"},
     "counter": {"fillcolor": "#eeeeee", "shape": "box"},
     "action": {"fillcolor": "#fde3c4", "shape": "box"},
     "plan": {"fillcolor": "#d3e4f7", "shape": "box", "style": "filled,rounded", "penwidth": "1.6"},
@@ -33,6 +37,8 @@ NODE_STYLES: dict[str, Style] = {
 _TRIGGERS = {"color": "#0b5cad", "fontcolor": "#0b5cad", "penwidth": "2", "weight": "4"}
 _RULE = {"color": "#7a4a9e", "fontcolor": "#7a4a9e", "style": "dashed"}
 _STOPS = {"color": "#b3261e", "fontcolor": "#b3261e", "arrowhead": "tee"}
+_MESSAGE = {"fillcolor": "#d5f0ee", "shape": "note"}
+_SEES = {"color": "#0a6b3d", "fontcolor": "#0a6b3d"}
 _READS = {"color": "#888888", "style": "dotted", "weight": "0"}
 
 
@@ -51,6 +57,8 @@ def trigger_graph(program: Program, reads: bool = False) -> Drawing:
     for rule in (rule for target in program.rules for rule in target):
         for name in _names([rule.condition, rule.write.amount, rule.write.index]):
             graph.write(name, rule.write, _RULE)
+    if program.team:
+        graph.add_team(program.team)
     return graph.drawing
 
 
@@ -65,6 +73,37 @@ class _Graph:
             world = {"style": "filled,dashed"} if subject.hidden else {}
             style = {**NODE_STYLES[subject.kind], **world}
             self.drawing.nodes[subject.name] = Node(lines, style, subject.agent)
+        self._records = {
+            s.name for s in self._subjects.values() if "[" in s.sentence and s.kind != "plan"
+        }
+        """A team's bookkeeping, which is drawn only where a plan has to do with it."""
+        self._facts: dict[str, str] = {}
+        """The sender's own name for what each message is about."""
+        self._messages: dict[str, str] = {}
+        """The node of each, which those that differ only in a value share."""
+        for link in program.team.links if program.team else ():
+            for message in (each for each in link.channel.messages if each.performative != "ack"):
+                lines = link.channel.name, f"{message.performative} {message.topic}"
+                name = self._messages[message.name] = ": ".join(lines)
+                self.drawing.nodes[name] = Node(lines, _MESSAGE)
+                topic = message.topic
+                self._facts[message.name] = topic.replace("[", f"[{message.sender}: ", 1)
+
+    def add_team(self, team: Teamwork) -> None:
+        for turn in (*team.hearing, *team.speaking):
+            for option in turn.options:
+                arrivals = [
+                    self._messages[n] for n in references(option.when) if n in self._messages
+                ]
+                for source in arrivals or [self._facts.get(option.message, "")]:
+                    self.link(source, self._messages.get(option.message, ""), "", _RULE)
+                for source, (name, value, _) in product(arrivals, option.changes):
+                    if value != 0 and not (name in self._records and name.startswith("#")):
+                        self.link(source, name)
+        for outlook in (each for each in team.outlooks if each.when != 0):
+            self.link(outlook.source, outlook.copy, "sees", _SEES)
+        for name in self._records - {end for edge in self.drawing.edges for end in edge[:2]}:
+            del self.drawing.nodes[name]
 
     def add_plan(self, plan: Plan) -> None:
         if trigger := plan.trigger:
@@ -82,6 +121,9 @@ class _Graph:
                     self.link(plan.name, action)
                 case Stop(number):
                     self.link(plan.name, plan_name(number, plan.agent), "stops", _STOPS)
+                case Act(turn):
+                    for option in turn.options:
+                        self.link(plan.name, self._messages.get(option.message, ""))
 
     def write(self, source: str, write: Write, style: Style) -> None:
         for member in write.members:
@@ -95,7 +137,7 @@ class _Graph:
             self.link(name, reader, "", _READS)
 
     def link(self, tail: str, head: str, label: str = "", style: Style | None = None) -> None:
-        if tail in self._subjects and head in self._subjects:
+        if tail in self.drawing.nodes and head in self.drawing.nodes:
             self.drawing.edges.setdefault((tail, head, label), style or {})
 
 

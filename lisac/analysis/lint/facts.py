@@ -98,6 +98,8 @@ class Facts:
         self.written: set[str] = set()
         self.falling: set[str] = set()
         """What some write may lower: notes that are removed, and counters."""
+        self.removed: set[str] = set()
+        """The part of that which the program's own steps and rules lower."""
         self.ruled = {name for rule in self.rules for name in rule.write.members}
         self.adders: dict[str, list[tuple[Plan | Rule, Span]]] = {}
         for rule in self.rules:
@@ -147,6 +149,7 @@ class Facts:
                 self.adders.setdefault(name, []).append((writer, span))
             elif not (rises and write.how == "add"):
                 self.falling.add(name)
+                self.removed.add(name)
 
     def may_start_true(self, belief: str) -> bool:
         return any(value for value, _ in self.beliefs[belief].start)

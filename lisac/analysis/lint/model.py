@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import PurePath
+from typing import TypeAlias
 
 import numpy as np
 
 from lisac.analysis.explain.paths import Likeliest, Teller, path_from
 from lisac.analysis.explain.results import Run
+from lisac.analysis.explain.story import with_sights
 from lisac.analysis.lint import model_events as events
 from lisac.analysis.lint import model_plans as plans
 from lisac.analysis.lint import model_teams as teams
 from lisac.analysis.lint import model_values as values
+from lisac.analysis.lint.evidence import Evidence, gather
 from lisac.analysis.lint.facts import Facts, Trap
 from lisac.analysis.lint.model_properties import vacuous_properties
 from lisac.analysis.lint.results import Finding, LintReport
@@ -20,17 +24,18 @@ from lisac.analysis.lint.source import reported, source_traps
 from lisac.analysis.lint.watch import Explored, Suspicion, Watch
 from lisac.front.program import Program
 from lisac.ir.nodes import Model
-from lisac.native.explore import TooLargeError
+from lisac.lower.selection import Select
 from lisac.native.graph import CHANCE
 from lisac.native.work import Work
 from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.reach import Mask
 from lisac.solve.results import Result, Value
-from lisac.solve.spaces import state_space
 from lisac.solve.unbounded import Reaching
 
 DEFAULT_MEMORY = 2**30
 """Lint is run often, so by default it gives up where `check` would go on."""
+
+_Case: TypeAlias = tuple[Suspicion, Explored | None]
 
 _CHECKS = (  # Causes come before what they cause.
     plans.stale_feedback,
@@ -44,37 +49,37 @@ _CHECKS = (  # Causes come before what they cause.
     teams.failed_preconditions,
     teams.full_channels,
     teams.open_commitments,
+    teams.never_seen,
     plans.never_reached,
     vacuous_properties,
 )
 
 
-def lint(program: Program, model: Model, work: Work) -> LintReport:
-    facts = Facts(program)
+def lint(program: Program, model: Model, select: Select | None, work: Work) -> LintReport:
+    facts, model = Facts(program), with_sights(program, model, select)
     traps, watch = source_traps(facts), Watch(facts, model)
     suspicions = [each for trap in traps for each in values.evidence(watch, trap)]
     suspicions += [each for check in _CHECKS for each in check(watch)]
     if not (work.max_states or work.max_memory):
         work = replace(work, max_memory=min(DEFAULT_MEMORY, work.memory))
-    try:
-        seen = Explored(watch, state_space(watch.watched_model(), work, whole=True))
-    except TooLargeError as error:
-        note = f"only the source was linted, because {error.diagnostics[0].title}"
-        advice = "lint a smaller setting with --const, or raise --max-memory"
-        return LintReport(tuple(map(Finding, reported(traps))), notes=(f"{note}: {advice}",))
-    proofs = dict(_proved(traps, suspicions, seen))
-    judge = _Judge(model, seen, work)
-    findings = (judge.finding(trap, proofs.get(trap)) for trap in reported([*proofs, *traps]))
-    return LintReport(tuple(findings), seen.space.graph.states)
+    evidence = gather(watch, suspicions, work)
+    cases = list(zip(suspicions, evidence.explored, strict=True))
+    proofs, judge = dict(_proved(traps, cases)), cache(lambda seen: _Judge(model, seen, work))
+    findings = (
+        judge(proofs[trap][1]).finding(trap, proofs[trap][0]) if trap in proofs else Finding(trap)
+        for trap in reported([*proofs, *traps])
+    )
+    notes = tuple(_notes(evidence, cases))
+    return LintReport(tuple(findings), evidence.states, not evidence.obstacle, notes)
 
 
 def _proved(
-    traps: list[Trap], suspicions: list[Suspicion], seen: Explored
-) -> Iterator[tuple[Trap, Suspicion]]:
+    traps: list[Trap], cases: list[_Case]
+) -> Iterator[tuple[Trap, tuple[Suspicion, Explored]]]:
     """The first for each code and subject. One that the source shows too keeps its words there."""
     sources = {(trap.code, trap.about): trap for trap in reversed(traps)}
     found: set[tuple[str, str]] = set()
-    for suspicion in suspicions:
+    for suspicion, seen in cases:
         trap = suspicion.trap
         key = trap.code, trap.about
         is_evidence = trap in traps
@@ -82,10 +87,25 @@ def _proved(
             continue
         if any(cause in found or cause in sources for cause in suspicion.unless):
             continue
-        states = suspicion.states(seen)
-        if states is not None and (suspicion.never or states.any()):
+        if seen and suspicion.is_proved_by(seen):
             found.add(key)
-            yield trap if is_evidence else sources.get(key, trap), suspicion
+            yield trap if is_evidence else sources.get(key, trap), (suspicion, seen)
+
+
+def _notes(evidence: Evidence, cases: list[_Case]) -> Iterator[str]:
+    if not evidence.obstacle:
+        return
+    scope = "a part of the model was explored" if evidence.states else "the source was linted"
+    advice = "for all of it, lint a smaller setting with --const, or raise --max-memory"
+    yield f"only {scope}, because {evidence.obstacle}: {advice}"
+    unsettled = (
+        suspicion.trap
+        for suspicion, seen in cases
+        if seen and not seen.is_whole and suspicion.never and not suspicion.is_refuted_by(seen)
+    )
+    spans = (trap.span for trap in reported(unsettled) if trap.span)
+    if places := [f"{PurePath(span.source.name).name}:{span.line}" for span in spans]:
+        yield f"not reached in that part, though they may be in the rest: {', '.join(places)}"
 
 
 @dataclass
@@ -94,11 +114,11 @@ class _Judge:
     seen: Explored
     work: Work
 
-    def finding(self, trap: Trap, proof: Suspicion | None) -> Finding:
-        if proof is None:
-            return Finding(trap)
+    def finding(self, trap: Trap, proof: Suspicion) -> Finding:
         states = proof.states(self.seen)
         assert states is not None
+        if not self.seen.is_whole:
+            return Finding(trap, None, self._witness(states))
         never = Result(trap.code, Value.exactly(Fraction(0)))
         chance = never if proof.never else self._probability(trap.code, states)
         return Finding(trap, chance, self._witness(states))

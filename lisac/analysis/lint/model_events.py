@@ -26,22 +26,27 @@ def lost_events(watch: Watch) -> Iterator[Suspicion]:
         yield from event.fallbacks()
         if event.trigger.added and event.belief in watch.facts.notes:
             yield from event.added_again()
-            if event.belief in watch.facts.falling:
+            if event.belief in watch.facts.removed:
                 yield event.left_undone()
 
 
 def endless_waiting(watch: Watch) -> Iterator[Suspicion]:
     for plan in watch.facts.program.plans:
         for step in endless_waits(plan):
-            title = "the agent can wait here for ever, with nothing else left to do"
+            title = f"{_who(plan)} can wait here for ever, with nothing else left to do"
             hint = "add `within` and a number of cycles, and then say what to do instead"
             trap = warning("idle-for-ever", title, step.span, hint, plan.name)
-            yield Suspicion(trap, partial(_stuck, here=watch.state(under_way(plan, step))))
+            away, busy = watch.state(negate(under_way(plan, step))), watch.busy(plan.agent)
+            yield Suspicion(trap, partial(_stuck, away=away, busy=busy), [away, busy])
 
 
-def _stuck(seen: Explored, here: Expr) -> Mask:
-    states = seen[here] & seen.idle
-    return states & ~seen.can_reach(~seen[here]) if states.any() else states
+def _stuck(seen: Explored, away: Expr, busy: Expr) -> Mask:
+    states = ~seen[away] & seen.never_again(busy)
+    return states & seen.never_again(away) if states.any() else states
+
+
+def _who(plan: Plan) -> str:
+    return plan.agent or "the agent"
 
 
 class _Event:
@@ -50,6 +55,7 @@ class _Event:
         self.trigger: Trigger = plans[0].trigger
         self.belief, self.name = self.trigger.belief, self.trigger.name
         self._watch, self._facts, self._plans = watch, watch.facts, plans
+        self._busy = watch.busy(plans[0].agent)
         self._level = Ref(self.belief) if self.trigger.added else negate(Ref(self.belief))
         self._context = any_of(plan.context for plan in plans)
         drops = watch.signal("dropped", self.name, NO_PLAN) if self._context != 0 else 0
@@ -67,7 +73,8 @@ class _Event:
         is_occurrence = self.trigger.added and self._facts.is_pulse(self.belief)
 
         def states(seen: Explored) -> Mask:
-            lost = seen[self.dropped] if is_occurrence else seen[self.dropped] & seen.idle
+            lost = seen[self.dropped]
+            lost = lost if is_occurrence else lost & seen.never_again(self._busy)
             return seen[too_late] | (lost & seen.can_reach(seen[applies]) if lost.any() else lost)
 
         title = f"{self.name} is dropped because no context holds yet, and is not raised again"
@@ -77,7 +84,7 @@ class _Event:
         if is_occurrence or self.belief in self._facts.givers:
             hint = f"keep it in a note, `If {level} then +^[...]`, for a `Whenever` plan to handle"
         trap = warning("missed-event", title, self._plans[0].span, hint, self.belief)
-        return Suspicion(trap, states)
+        return Suspicion(trap, states, [self.dropped, too_late, applies, self._busy])
 
     def overlooked(self) -> Iterator[Suspicion]:
         """Its plan was applicable, and still could not start."""
@@ -154,13 +161,16 @@ class _Event:
             # Once its plan has run, a context that turns the goal down is the end of a loop. And a
             # note that is left on every run is a record, not a goal.
             undone = seen[pending] & ~seen[handled] & seen[handled].any()
-            if (seen.idle & ~seen[held]).any():
+            idle = seen.never_again(self._busy)
+            if (idle & ~seen[held]).any():
                 undone |= seen[held] & ~seen[pending]
-            return undone & seen.idle
+            return undone & idle
 
-        title = f"the agent can become idle for ever while the goal {goal} still holds"
+        title = f"{_who(self._plans[0])} can become idle for ever while the goal {goal} still holds"
         hint = f"to keep trying, write `Whenever {goal} ...`; to give up, write -{goal}"
         trap = warning("idle-for-ever", title, self._plans[0].span, hint, goal)
         causes = {(code, goal) for code in ("missed-event", "goal-never-removed")}
         causes |= {(code, p.name) for code in ("dropped-event", trap.code) for p in self._plans}
-        return Suspicion(trap, states, unless=frozenset(causes))
+        return Suspicion(
+            trap, states, [held, pending, handled, self._busy], unless=frozenset(causes)
+        )

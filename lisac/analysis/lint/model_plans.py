@@ -37,7 +37,8 @@ def stale_feedback(watch: Watch) -> Iterator[Suspicion]:
 
     for (span, name), whens in tests.items():
         looked, feedback = watch.flag(any_of(whens)), watch.state(Ref(name))
-        yield Suspicion(stale(name, span), partial(states, looks=looked, feedback=feedback))
+        proof = partial(states, looks=looked, feedback=feedback)
+        yield Suspicion(stale(name, span), proof, [looked, feedback], needs_all=True)
 
 
 def _waits(plan: Plan, span: Span) -> bool:
@@ -113,14 +114,16 @@ def _unused_plan(
     trap = never("its condition never holds while its resources are free", "weaken its condition")
     if trigger := first.trigger:
         unraised = never(f"nothing ever raises {trigger.name}", "check what should add the belief")
-        if not trigger.added:
+        if watch.facts.beliefs[trigger.belief].kind == "heard":
+            unraised = never("no such message ever arrives", "check the step that should send it")
+        elif not trigger.added:
             unraised = never_removed(watch.facts, first)
             causes -= {(unraised.code, unraised.about)}
-        yield Suspicion(unraised, unless(raised), True, causes)
+        yield Suspicion(unraised, unless(raised), [raised], True, causes)
         why = f"whenever {trigger.name} comes, its context is false or another plan is preferred"
         trap = never(why, "weaken its context, raise its priority")
         causes |= {(unraised.code, unraised.about)}
-    yield Suspicion(trap, unless(started), True, causes)
+    yield Suspicion(trap, unless(started), [started, raised], True, causes)
 
 
 def _unused_step(
@@ -132,7 +135,7 @@ def _unused_step(
     title = "this step is never reached, though its plan runs"
     hint = "check the condition, loop or stop before it, or remove it"
     trap = warning("never-reached", title, step.span, hint, f"step at {step.span.start}")
-    return Suspicion(trap, states, True, causes)
+    return Suspicion(trap, states, [last, here], True, causes)
 
 
 def _gated_steps(

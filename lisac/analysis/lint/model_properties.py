@@ -26,9 +26,10 @@ def vacuous_properties(watch: Watch) -> Iterator[Suspicion]:
             elif cycles < NEVER:
                 title += f" within {cycles} cycles"
             trap = warning("vacuous-property", title, spans[property.name], hint, property.name)
-            states = partial(_if_unmet, premise=watch.state(premise), cycles=cycles)
+            holds = watch.state(premise)
+            states = partial(_if_unmet, premise=holds, cycles=cycles)
             causes = frozenset(("never-set", name) for name in references(premise))
-            yield Suspicion(trap, states, never=True, unless=causes)
+            yield Suspicion(trap, states, [holds], never=True, unless=causes)
 
 
 def _if_unmet(seen: Explored, premise: Expr, cycles: int) -> Mask | None:

@@ -12,7 +12,7 @@ class Finding:
     diagnostic: Diagnostic
     """Its code, place, title and hint."""
     probability: Result | None = None
-    """That it ever happens; for what never happens, 0. None if only the source shows it."""
+    """That it ever happens; for what never happens, 0. None unless all states tell."""
     witness: Run | None = None
     """The most probable run on which it happens; for what never happens, the nearest miss."""
 
@@ -41,8 +41,15 @@ class LintReport:
     """In file order."""
     states: int | None = None
     """None if the model was not explored."""
+    is_whole: bool = False
+    """If not, the findings are real, but there may be more."""
     notes: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
         findings = [finding.to_json() for finding in self.findings]
-        return {"findings": findings, "states": self.states, "notes": self.notes}
+        return {
+            "findings": findings,
+            "states": self.states,
+            "is_whole": self.is_whole,
+            "notes": self.notes,
+        }

@@ -6,7 +6,7 @@ A false alarm is worse than a miss, so each check asks for clear signs of a mist
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 
 from lisac.analysis.lint import source_events as events
 from lisac.analysis.lint import source_feedback as feedback
@@ -39,29 +39,37 @@ def source_traps(facts: Facts) -> list[Trap]:
         percepts.stuck_percepts,
         percepts.counted_every_cycle,
     )
-    return [trap for check in checks for trap in check(facts)]
+    traps = [trap for check in checks for trap in check(facts)]
+    if team := facts.program.team:
+        from lisac.analysis.lint.source_teams import team_traps
+
+        traps += team_traps(facts, team)
+    return traps
 
 
 def reported(traps: Iterable[Trap]) -> list[Trap]:
-    """In file order, and the first of each code for a place, however many members its family has.
-
-    `// lint: allow code`, on the line or alone on the line above, leaves one out.
-    """
-    allowed = cache(lambda source: set(_allowances(source)))
+    """In file order, and the first of each code for a place, however large its family is."""
     kept: dict[tuple[str, int, str], Trap] = {}
     for trap in traps:
         assert trap.span
-        if (trap.span.line, trap.code) not in allowed(trap.span.source):
+        if not is_allowed(trap):
             kept.setdefault((trap.span.source.name, trap.span.start, trap.code), trap)
     return [kept[place] for place in sorted(kept)]
 
 
-def _allowances(source: Source) -> Iterator[tuple[int, str]]:
+def is_allowed(trap: Trap) -> bool:
+    """By `// lint: allow code`, on its line or alone on the line above."""
+    return bool(trap.span and (trap.span.line, trap.code) in _allowances(trap.span.source))
+
+
+@lru_cache(16)
+def _allowances(source: Source) -> set[tuple[int, str]]:
+    allowed = set()
     for comment in comments(source):
         if found := _ALLOW.search(comment.text):
             alone = not source.line_text(comment.line)[: comment.column - 1].strip()
-            for code in found[1].split(","):
-                yield comment.line + alone, code.strip().lower()
+            allowed |= {(comment.line + alone, c.strip().lower()) for c in found[1].split(",")}
+    return allowed
 
 
 def _unused(facts: Facts) -> Iterator[Trap]:

@@ -15,8 +15,13 @@ def render(report: LintReport, full: bool = False) -> str:
         for finding in report.findings
     ]
     count = len(blocks)
-    scope = "the source" + (f" and {report.states:,} states" if report.states else " alone")
-    return "\n\n".join([*blocks, f"{count or 'no'} finding{'s' * (count != 1)} in {scope}"])
+    return "\n\n".join([*blocks, f"{count or 'no'} finding{'s' * (count != 1)} in {scope(report)}"])
+
+
+def scope(report: LintReport) -> str:
+    if not report.states:
+        return "the source alone"
+    return f"the source and {report.states:,} {'' if report.is_whole else 'of the '}states"
 
 
 def _details(finding: Finding, full: bool) -> Iterator[str]:
@@ -25,7 +30,8 @@ def _details(finding: Finding, full: bool) -> Iterator[str]:
         yield f"probability: {numbers(chance)}"
     if run:
         never = chance and chance.value and chance.value.exact == 0
-        yield "the nearest that a run comes:" if never else "the most probable run:"
+        heading = "the most probable run:" if chance else "a run on which it happens:"
+        yield "the nearest that a run comes:" if never else heading
         yield from (
             f"  {line}" for line in (run.lines if full else shortened(run, 0, _WITNESS_LINES))
         )

@@ -4,7 +4,7 @@ A flag is a variable that only records the cycle before, so it changes no run. M
 or follow from the rest of the state, and add few states.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,7 +37,12 @@ class Watch:
         self._variables: list[Variable] = []
         self._updates: list[Assign] = []
         self._flags: dict[Expr, Expr] = {0: 0}
-        self.busy = self.state(any_of(map(_is_busy, facts.program.plans)))
+
+    def busy(self, member: str) -> Expr:
+        """That a plan of the agent, or of this member of a team, is doing more than waiting."""
+        return self.state(
+            any_of(_is_busy(p) for p in self.facts.program.plans if p.agent == member)
+        )
 
     def signal(self, kind: SignalKind, subject: str, detail: str | None = None) -> Expr:
         signals = self._signals.get((kind, subject), ())
@@ -86,8 +91,9 @@ class Watch:
         self.conditions[condition] = None
         return condition
 
-    def watched_model(self) -> Model:
-        """With the flags, and without what neither they nor the plans depend on."""
+    @cached_property
+    def slicer(self) -> Slicer:
+        """Of the model with the flags. Nothing more can be watched once it is asked for."""
         model = self.model
         model = replace(
             model,
@@ -95,17 +101,30 @@ class Watch:
             init=(*model.init, *(Assign(variable.name, 0) for variable in self._variables)),
             stages=(*model.stages, Stage("watch", tuple(self._updates))),
         )
+        return Slicer(model)
+
+    def watched_model(self) -> Model:
+        """With the flags, and without what neither they nor the plans depend on."""
         plans = (plan.name for plan in self.facts.program.plans)
-        return Slicer(model).slice((), also=[*names_in(self.conditions), *plans])
+        return self.slicer.slice((), also=[*names_in(self.conditions), *plans])
+
+    def own_variables(self, conditions: Iterable[Expr]) -> frozenset[str]:
+        """Those of the program that the conditions depend on."""
+        return frozenset(
+            self.slicer.variables((), names_in(conditions)) & self.model.variable.keys()
+        )
 
 
 class Explored:
-    """The states of a watched model. Sets of them are masks."""
+    """The states of a watched model or of a slice, or some of them. Sets of them are masks."""
 
-    def __init__(self, watch: Watch, space: StateSpace) -> None:
-        self.space, self._busy = space, watch.busy
-        columns = space.evaluate(list(watch.conditions))
-        self._packed = dict(zip(watch.conditions, map(np.packbits, columns), strict=True))
+    def __init__(self, space: StateSpace, conditions: Collection[Expr]) -> None:
+        self.space, graph = space, space.graph
+        columns = space.evaluate(list(conditions)) if conditions else []
+        self._packed = dict(zip(conditions, map(np.packbits, columns), strict=True))
+        self._unexplored = graph.degrees(np.arange(graph.states)) == 0
+        self.is_whole = not self._unexplored.any()
+        self._ended: dict[Expr, Mask] = {}
 
     def __getitem__(self, condition: Expr) -> Mask:
         return np.unpackbits(self._packed[condition], count=self.space.graph.states).view(np.bool_)
@@ -115,12 +134,14 @@ class Explored:
         return Reversed.of(self.space.graph)
 
     def can_reach(self, states: Mask) -> Mask:
+        """By a way that has been explored."""
         return self.edges.attractor(on_nodes(self.space.graph, states))[: len(states)]
 
-    @cached_property
-    def idle(self) -> Mask:
-        """Where no plan will ever do anything again, except wait."""
-        return ~self.can_reach(self[self._busy])
+    def never_again(self, condition: Expr) -> Mask:
+        """Where it is false for good. A state that was not explored may lead anywhere."""
+        if condition not in self._ended:
+            self._ended[condition] = ~self.can_reach(self[condition] | self._unexplored)
+        return self._ended[condition]
 
 
 @dataclass(frozen=True)
@@ -128,14 +149,30 @@ class Suspicion:
     trap: Trap
     states: Callable[[Explored], Mask | None]
     """Those in which it has just happened. None or none acquits the program."""
+    reads: Collection[Expr]
+    """The conditions that `states` asks about."""
     never: bool = False
     """The trap is that something never happens. Then only None acquits; the states come nearest."""
     unless: frozenset[tuple[str, str]] = frozenset()
     """The code and subject of each trap that would be its cause, and is reported instead."""
+    needs_all: bool = False
+    """Like one of what `never` happens, it cannot be proved from only some of the states."""
+
+    def is_proved_by(self, seen: Explored) -> bool:
+        if (self.never or self.needs_all) and not seen.is_whole:
+            return False
+        states = self.states(seen)
+        return states is not None and bool(self.never or states.any())
+
+    def is_refuted_by(self, seen: Explored | None) -> bool:
+        """Whether some states already show what it says never happens."""
+        return bool(seen and self.never and self.states(seen) is None)
 
 
 def where(trap: Trap, condition: Expr, unless: Iterable[tuple[str, str]] = ()) -> Suspicion:
-    return Suspicion(trap, lambda explored: explored[condition], unless=frozenset(unless))
+    return Suspicion(
+        trap, lambda explored: explored[condition], [condition], unless=frozenset(unless)
+    )
 
 
 def running(plan: Plan) -> Expr:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lisac.diagnostics import Span
 from lisac.front.constants import shown
-from lisac.front.program import Action, Belief, Counter, Program, Triple
+from lisac.front.program import Belief, Counter, Program, Triple
 from lisac.ir.nodes import Model
 from lisac.ir.quantities import Quantity, evaluate
 from lisac.lower.sensing import off_triple
@@ -43,18 +43,18 @@ def assumptions(program: Program, model: Model) -> Iterator[Assumption]:
             condition = "" if case.conditions == 1 else ", while its conditions hold"
             yield timed(subject, f"becomes true{condition}", case.on, span)
             yield timed(subject, "becomes false", off_triple(case), case.on.span or span)
-    for action in _actions(program):
+    for action in program.actions:
         if not action.cases:
             yield Assumption(action.name, "ends", "1", "1", action.span)
         for number, outcomes in enumerate(action.cases, 1):
             subject = _in_case(action.name, number, len(action.cases))
             for feedback in outcomes.feedbacks:
                 yield timed(subject, f"ends with {feedback.belief}", feedback.triple, action.span)
-
-
-def _actions(program: Program) -> Iterator[Action]:
-    yield from program.actions
-    yield from (link.carrying for link in (program.team.links if program.team else ()))
+    for channel, carrying, *_ in program.team.links if program.team else ():
+        for number, outcomes in enumerate(carrying.cases, 1):
+            subject = _in_case(channel.name, number, len(carrying.cases))
+            for end in outcomes.feedbacks:
+                yield timed(subject, f"a message is {end.belief}", end.triple, carrying.span)
 
 
 def _in_case(name: str, number: int, cases: int) -> str:

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 
@@ -13,11 +14,13 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from lisac.analysis.explain.results import Run
-from lisac.analysis.explain.text import numbers, shortened
+from lisac.analysis.explain.text import numbers, shortened, told
 from lisac.analysis.report.assumptions import assumptions
 from lisac.analysis.report.review import Review
+from lisac.analysis.report.team import roster
 from lisac.diagnostics import Source, Span, printable
 from lisac.front.constants import shown
+from lisac.lower.subjects import file_of
 
 _TOOLS = "lisac", "llvmlite", "numba", "numpy", "scipy", "stormpy", "scikit-learn"
 _FIRST_LINES, _LAST_LINES = 20, 45
@@ -26,7 +29,8 @@ _FIRST_LINES, _LAST_LINES = 20, 45
 def page(review: Review, overridden: Collection[str], select: str | None, full: bool) -> str:
     """`overridden` names constants. With `full`, long traces keep their middles."""
     program = review.program
-    sources = list(dict.fromkeys([program.source, *(it.span.source for it in program.mentions)]))
+    spans = [*(it.span for it in program.mentions), *(it.span for it in program.plans)]
+    sources = list(dict.fromkeys([program.source, *(span.source for span in spans)]))
     sources = [source for source in sources if not source.name.startswith("<")]
 
     def anchor(span: Span) -> str:
@@ -46,8 +50,10 @@ def page(review: Review, overridden: Collection[str], select: str | None, full: 
         "anchor": anchor,
         "digest": _digest,
         "exact": shown,
+        "file": partial(file_of, program),
         "numbers": numbers,
         "picture": _picture,
+        "told": partial(told, full=full),
         "trace": trace,
     }
     templates = files("lisac.templates")
@@ -59,6 +65,7 @@ def page(review: Review, overridden: Collection[str], select: str | None, full: 
         select=select,
         sources=sources,
         assumptions=list(assumptions(program, review.model)),
+        team=program.team and roster(program, program.team),
         versions=list(_versions()),
         written=datetime.now(UTC),
         style=Markup(templates.joinpath("report.css").read_text("utf-8")),

@@ -75,7 +75,7 @@ def review(
 def _as_asked(property: Property, program: Program) -> str:
     """A member of a family can be asked only by its name, and a given formula only as that."""
     span = dict(program.property_spans).get(property.name)
-    return property.name if span and span.source == program.source else property.text
+    return property.name if span and not span.source.name.startswith("<") else property.text
 
 
 def _gap(what: str, error: LisaError) -> str:
