@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypedDict
 from lisac.diagnostics import Source, refusal
 from lisac.files import write_files
 from lisac.ir.nodes import AGENT, Choose, Model
+from lisac.lower import Select
 from lisac.solve.results import CheckReport
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from lisac.native.work import Work
 
 Number: TypeAlias = str | int | float | Fraction
-Select: TypeAlias = Literal["first", "uniform"]
 Engine: TypeAlias = Literal["native", "storm", "prism"]
 Progress: TypeAlias = Callable[[str], None]
 

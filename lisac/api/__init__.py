@@ -5,7 +5,8 @@ from pathlib import Path
 
 from lisac.api.compilation import Compilation
 from lisac.diagnostics import Source, refusal
-from lisac.pipeline import IR_SUFFIX, Number, Origin, Select
+from lisac.lower import Select
+from lisac.pipeline import IR_SUFFIX, Number, Origin
 
 __all__ = ["Compilation", "load", "loads"]
 

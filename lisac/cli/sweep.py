@@ -9,7 +9,7 @@ from lisac.api import Compilation, load
 from lisac.cli import options
 from lisac.cli.output import BAD_INPUT, UNDECIDED, print_json, print_table, progress, say, say_notes
 from lisac.diagnostics import LisaError, printable, refusal
-from lisac.pipeline import Select
+from lisac.lower import Select
 
 if TYPE_CHECKING:
     from lisac.analysis.ranges import Setting

@@ -22,8 +22,8 @@ from lisac.front.teams.program import salience_name
 from lisac.ir import formulas
 from lisac.ir.formulas import Always, Connective, Formula, Holds, Optimum, Property, Query, Until
 from lisac.ir.nodes import Model
+from lisac.lower import Select
 from lisac.lower.cycle import lower
-from lisac.lower.selection import Select
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
 from lisac.passes.slicing import Slicer

@@ -10,8 +10,8 @@ from lisac.front.program import Program
 from lisac.front.teams.program import Link, Memory, Teamwork
 from lisac.ir.formulas import Property
 from lisac.ir.nodes import Model
+from lisac.lower import Select
 from lisac.lower.cycle import lower
-from lisac.lower.selection import Select
 from lisac.lower.subjects import file_of
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work

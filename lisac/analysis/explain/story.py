@@ -9,8 +9,8 @@ from lisac.front.program import Program
 from lisac.front.teams.program import Option, Outlook, Turn
 from lisac.ir.nodes import Model, Signal, SignalKind
 from lisac.ir.teams import Message
+from lisac.lower import Select
 from lisac.lower.cycle import lower
-from lisac.lower.selection import Select
 from lisac.runtime.cycles import Cycle
 from lisac.runtime.messages import Letter, conversation
 

@@ -24,7 +24,7 @@ from lisac.analysis.lint.source import reported, source_traps
 from lisac.analysis.lint.watch import Explored, Suspicion, Watch
 from lisac.front.program import Program
 from lisac.ir.nodes import Model
-from lisac.lower.selection import Select
+from lisac.lower import Select
 from lisac.native.graph import CHANCE
 from lisac.native.work import Work
 from lisac.solve.equations.solver import UnsolvedError

@@ -31,9 +31,9 @@ from lisac.ir.expressions import (
 from lisac.ir.nodes import Subject
 from lisac.ir.quantities import ONE
 from lisac.ir.teams import INFERENCES
+from lisac.lower import Select
 from lisac.lower.code import View
 from lisac.lower.plans import under_way
-from lisac.lower.selection import Select
 from lisac.lower.subjects import subject
 from lisac.lower.teams.cycle import TeamCycle
 from lisac.lower.teams.memory import WorkingMemory, starting_values

@@ -9,9 +9,9 @@ from lisac.front.teams.strata import Targets, strata
 from lisac.ir.expressions import Expr, Ref
 from lisac.ir.nodes import Model, Stage, Subject
 from lisac.ir.teams import Team
+from lisac.lower import Select
 from lisac.lower.cycle import Cycle
 from lisac.lower.plans import under_way
-from lisac.lower.selection import Select
 from lisac.lower.subjects import subject
 from lisac.lower.teams.channels import Queue
 from lisac.lower.teams.turns import Turns
