@@ -18,8 +18,10 @@ class Dialect:
         modules: tuple[ModuleType, ...],
         headings: Mapping[str, str],
         forms: Mapping[str, Form],
+        hints: Mapping[str, str],
     ) -> None:
         self.grammars, self.modules, self.headings, self.forms = grammars, modules, headings, forms
+        self.hints = hints
         self.nodes: dict[str, Callable[..., Any]] = {
             name: node
             for module in modules
@@ -28,4 +30,4 @@ class Dialect:
         }
 
 
-ONE_AGENT = Dialect((Path(__file__).with_name("grammar.lark"),), (syntax,), HEADINGS, FORMS)
+ONE_AGENT = Dialect((Path(__file__).with_name("grammar.lark"),), (syntax,), HEADINGS, FORMS, {})

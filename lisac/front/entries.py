@@ -1,18 +1,24 @@
 """A program's entries, with each family expanded once."""
 
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import chain, product
 from typing import TypeVar
 
 from lisac.front import syntax
 from lisac.front.expressions import Expressions
 from lisac.front.problems import Skip, survivors
+from lisac.front.sizes import Sizes
 from lisac.front.symbols import Scope
 
 Node = TypeVar("Node")
 Result = TypeVar("Result")
 
-_AGENT_ONLY = {"actions", "initial_actions", "plans", "forecasts"}
+_AGENT_ONLY = {
+    **dict.fromkeys(
+        ("actions", "initial_actions", "plans", "forecasts"), "actions, plans or forecasts"
+    ),
+    **{kind: kind for kind in ("attitudes", "protocols", "tables", "observation", "attention")},
+}
 
 
 class Entries:
@@ -26,23 +32,26 @@ class Entries:
     ) -> None:
         self._members: dict[type, list[tuple[syntax.Item, Scope]]] = {}
         problems = expressions.problems
+        sizes, written = Sizes(expressions), []
         for section in tree.sections:
             world = section.world and section.kind not in _AGENT_ONLY
             if section.world and not world:
-                title = "the WORLD has no actions, plans or forecasts"
+                title = f"the WORLD has no {_AGENT_ONLY[section.kind]}"
                 problems.report(title, section.span, "put the heading AGENT above this section")
             outers = [Scope({}, "world")] if world else owners(section)
-            for outer, entry in product(outers, section.entries):
-                if isinstance(entry, syntax.Constant):
-                    continue
-                try:
-                    scopes = expressions.members(entry.family, outer)
-                except Skip:
-                    problems.lose(entry.span)
-                    continue
-                problems.spend("entries", len(scopes), entry.span)
-                members = self._members.setdefault(type(entry.item), [])
-                members += [(entry.item, scope) for scope in scopes]
+            entries = [entry for entry in section.entries if isinstance(entry, syntax.Entry)]
+            sizes.foresee(entries, outers)
+            written.append(product(outers, entries))
+        for outer, entry in chain.from_iterable(written):
+            try:
+                scopes = expressions.members(entry.family, outer)
+            except Skip:
+                problems.lose(entry.span)
+                continue
+            problems.spend("entries", len(scopes), entry.span)
+            sizes.catch_up(entry, scopes)
+            members = self._members.setdefault(type(entry.item), [])
+            members += [(entry.item, scope) for scope in scopes]
 
     def of(self, kind: type[Node]) -> list[tuple[Node, Scope]]:
         return [(item, at) for item, at in self._members.get(kind, ()) if isinstance(item, kind)]

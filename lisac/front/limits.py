@@ -34,6 +34,10 @@ COPIES = 32
 TABLE_ROWS = 10_000
 CONSTRAINTS = 12
 """Of one query."""
+COMPARISONS = 10_000_000
+"""Of a row with a constraint, over all queries."""
+PERFORMATIVES = 1_000
+"""Entries of that section."""
 
 ERRORS = 100
 """Checking stops after this many."""

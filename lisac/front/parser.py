@@ -6,6 +6,7 @@ from lisac.diagnostics import Diagnostic, LisaError, Source, Span
 from lisac.front import limits
 from lisac.front.scanner import Observer, Scanner
 from lisac.front.sections import STEP, TEAM_HEADINGS, Heading
+from lisac.front.sizes import too_much_written
 from lisac.front.syntax import Constant, Entry, Section, Tree
 
 _MONITOR = re.compile(r"monitor +the +following +booleans?\b *[:.]?", re.I)
@@ -14,6 +15,8 @@ _LINE = re.compile(r"^ *+(?=\S)", re.M)
 _TEAM = re.compile(
     rf"^ *+(?:AGENT +\w[^\n{{]*(?<![. ])|{'|'.join(TEAM_HEADINGS)}):? *$"
     r'|(?i:\A\s*+agent +\w|^ *+agent .*\bfrom +"|^ *+channels:? *\n\s*+.* (?:to|and) )'
+    r"|(?i:^ *+(?:attention|protocols|observation):? *\n\s*+"
+    r"(?:size .*, *radius |subscribes to [a-z]{3}\b|sees .*\[))"
     r"|\[(?i:tell|inform|confirm|restate|ask|request|give) [\w ]++(?:<[\w +-]*>[\w ]*+)?[\^#]?\[",
     re.M,
 )
@@ -38,6 +41,8 @@ class Parser:
         self._skipped: list[Span] = []
 
     def tree(self, kind: str) -> Tree:
+        if error := too_much_written(self._source, self._text):
+            return Tree(self._source, (), (error,), (), lacks_file=True)
         span, world = Span(self._source, 0, 0), False
         while True:
             entries = self._entries(kind if kind in self._forms else "")

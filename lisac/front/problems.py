@@ -13,13 +13,22 @@ from lisac.ir.sentences import closest
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 
-Budget = Literal["entries", "members of families", "steps", "terms"]
+Budget = Literal["entries", "members of families", "steps", "terms", "comparisons"]
 _BUDGETS: dict[Budget, int] = {
     "entries": limits.ENTRIES,
     "members of families": limits.MEMBERS,
     "steps": limits.STEPS,
     "terms": limits.TERMS,
+    "comparisons": limits.COMPARISONS,
 }
+
+
+def past_limit(budget: Budget, span: Span) -> Diagnostic:
+    title = f"the program expands past the limit of {_BUDGETS[budget]:,} {budget}"
+    hint = "use smaller ranges, fewer nested calls, or a counter in place of a family"
+    if budget == "comparisons":
+        hint = "use fewer queries, or shorter tables"
+    return Diagnostic(title, span, hint)
 
 
 class Skip(Exception):
@@ -34,8 +43,8 @@ class Problems:
     def __init__(self) -> None:
         self.found: dict[Span | str, Diagnostic] = {}
         self._lost: set[str] = set()
-        self.file_is_lost = False
-        """A member's file could not be read, so any name may have been in it."""
+        self.part_is_lost = False
+        """A file or a member could not be read, so any name may have been in it."""
         self._spent: Counter[Budget] = Counter()
         self._muted = False
 
@@ -56,7 +65,7 @@ class Problems:
     def excuses(self, name: str, span: Span) -> bool:
         """Whether an unknown name is no news: its declaration may be in text that had an error."""
         spelt = {word for word in words(name) if not word.isdigit()}
-        is_lost = self.file_is_lost or bool(self._lost and spelt <= self._lost)
+        is_lost = self.part_is_lost or bool(self._lost and spelt <= self._lost)
         return self._muted or span in self.found or is_lost
 
     def lose(self, span: Span) -> None:
@@ -65,10 +74,11 @@ class Problems:
 
     def spend(self, budget: Budget, amount: int, span: Span) -> None:
         self._spent[budget] += amount
-        if self._spent[budget] > _BUDGETS[budget]:
-            title = f"the program expands past the limit of {_BUDGETS[budget]:,} {budget}"
-            hint = "use smaller ranges, fewer nested calls, or a counter in place of a family"
-            self.found[span] = Diagnostic(title, span, hint)
+        self.afford(budget, self._spent[budget], span)
+
+    def afford(self, budget: Budget, total: int, span: Span) -> None:
+        if total > _BUDGETS[budget]:
+            self.found[span] = past_limit(budget, span)
             raise GiveUp
 
     @contextmanager

@@ -138,7 +138,7 @@ class Symbols:
         return self._problems.report(title, second, "remove one of them, or rename it")
 
     def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
-        name, hint = space.name(sentence), space.remedy
+        name, hint = space.name(sentence), self._remedy(space, sentence)
         if self._problems.excuses(name, span):
             return Skip()
         known = [symbol.sentence for symbol in space]
@@ -152,7 +152,16 @@ class Symbols:
                 hint = f"the family goes from {members[0]} to {members[-1]}: keep the index "
                 hint += "within it, with `where` or a condition such as `d < n and ...`"
         title = f"there is no {space.noun} {name}"
-        return self._problems.unknown(title, span, name, map(space.name, known), hint)
+        return self._problems.unknown(
+            title, span, name, map(space.name, self._alike(sentence, known)), hint
+        )
+
+    def _remedy(self, space: Namespace, sentence: str) -> str:
+        return space.remedy
+
+    def _alike(self, sentence: str, known: list[str]) -> list[str]:
+        """Those that it may be a slip for."""
+        return known
 
     def use(self, symbol: Symbol, span: Span, scope: Scope, role: Role) -> None:
         """Record a use, which must keep the agent and the world apart."""

@@ -5,7 +5,7 @@ import unicodedata
 
 from lisac.diagnostics import LisaError, Source, Span, refusal
 from lisac.front.machine import Machine, Token
-from lisac.front.sections import PLAN_START, STEP
+from lisac.front.sections import PLAN_START, STEP, TEAM_HEADINGS
 from lisac.front.tables import END, literal
 from lisac.ir.sentences import closest, tidy
 
@@ -61,7 +61,8 @@ def unexpected(
         hint = "a full stop ends a plan: remove the one before, or start a plan with `If`"
         return refusal("this step is in no plan", hint, span)
     wanted = _wanted(machine) if last.kind else form.noun
-    hint = _hint(section, machine, span.text.lower())
+    line = text[text.rfind("\n", 0, token.start) + 1 : token.end].lower()
+    hint = _hint(section, machine, span.text.lower(), [*re.findall(r"\w+", line[:200]), ""][0])
     if (token.kind == END or next_entry) and last.kind not in ("", "_BREAK"):
         return refusal(f"expected {wanted} after this", hint, Span(source, last.start, last.end))
     return refusal(f"expected {wanted}, but found {_found(span)}", hint, span)
@@ -91,7 +92,8 @@ def _wanted(machine: Machine) -> str:
         kinds -= machine.openers(_STARTS[noun]).keys() - {"QUOTED"}
     if "a condition" in wanted:
         wanted.remove("a number")
-    kinds -= set(_kinds(_OPERATORS))
+    joiners = set() if literal("=>") in kinds else kinds & set(_kinds("and or"))
+    kinds = kinds - set(_kinds(_OPERATORS)) | joiners
     wanted += sorted({_NOUNS.get(kind, kind) for kind in kinds if kind in _NOUNS or kind[0] == "`"})
     return " or ".join(filter(None, [", ".join(wanted[:-1]), *wanted[-1:]]))
 
@@ -104,16 +106,23 @@ def _found(span: Span) -> str:
     return literal(tidy(span.text)[:40])
 
 
-def _hint(section: str, machine: Machine, found: str) -> str:
+def _hint(section: str, machine: Machine, found: str, first: str) -> str:
+    """`first` is the first word of the line."""
+
     def accepts(text: str) -> bool:
         return machine.accepts(literal(text))
 
+    if hint := _misplaced(section, machine, first) or _hint_for_words(machine, found, first):
+        return hint
     keywords = [kind[1:-1] for kind in machine.candidates if kind[1:-1].isalpha()]
     if found.isalpha() and (meant := closest(found, filter(accepts, keywords))):
         return f"did you mean `{meant}`?"
     if found in ("end", "otherwise", "until") and section in ("plans", "initial_actions"):
         return f"no `{'repeat' if found == 'until' else 'when'}` is open here"
-    if accepts("while") or (accepts("+^") and accepts("not")):
+    around = (frame.value for frame in reversed(machine.stack) if isinstance(frame.value, str))
+    if hint := next(filter(None, map(machine.dialect.hints.get, around)), ""):
+        return hint
+    if section == "plans" and (accepts("while") or (accepts("+^") and accepts("not"))):
         return "a trigger is one belief: put the rest after `while`, or write `Whenever ... then`"
     if accepts("!=") and machine.last.kind == "NAME":
         if machine.stack[-1].value.text in ("p", "pmin", "pmax", "r", "f", "g", "x"):
@@ -123,3 +132,20 @@ def _hint(section: str, machine: Machine, found: str) -> str:
         return "a mode's name is one word, as in {Idle, Safe_hold}"
     form = machine.dialect.forms["initial_actions" if accepts("wait") else section]
     return f"{form.noun} is written like this: {form.example}"
+
+
+def _misplaced(section: str, machine: Machine, first: str) -> str:
+    """Where the line belongs, if it begins as only the entries of a team's other sections do."""
+    homes = [
+        heading
+        for heading, kind in TEAM_HEADINGS.items()
+        if kind in machine.dialect.forms and literal(first) in machine.openers(kind)
+    ]
+    can_begin = any(literal(first) in machine.openers(kind) for kind in (section, "properties"))
+    return f"put this under the heading {homes[0]}" if homes and not can_begin else ""
+
+
+def _hint_for_words(machine: Machine, found: str, first: str) -> str:
+    hints, last = machine.dialect.hints, machine.source.text[machine.last.start : machine.last.end]
+    keys = (f"{last.lower()} {found}", found, f"{first} {last.lower()}")
+    return next((hints[key] for key in keys if key in hints), "")

@@ -274,7 +274,7 @@ FAULTS = [
     (MEMORY + "Stores ^[Fog].", "is a percept", "Fog"),
     (MEMORY + "Stores ^[Kode].", "did you mean", "Kode"),
     ("ATTENTION\nStores ^[Code].", "Ann has no working memory", "Stores ^[Code]"),
-    ("WORLD\n" + MEMORY, "the WORLD has no attention", "Size 4, radius 1"),
+    ("WORLD\n" + MEMORY, "the WORLD has no attention", "ATTENTION"),
     ("PROPERTIES\nP=? [ F ^[Code] is salient ]", "no working memory", "^[Code] is salient"),
     (MEMORY + "PROPERTIES\nP=? [ F ^[Fog] is salient ]", "never stored", "^[Fog] is salient"),
     (

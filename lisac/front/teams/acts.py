@@ -13,27 +13,19 @@ from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.attitudes import Attitudes
 from lisac.front.teams.channels import Channels
 from lisac.front.teams.core import Denial, Matter, Written
+from lisac.front.teams.facts import Facts
 from lisac.front.teams.hearing import stated
 from lisac.front.teams.ledgers import Ledgers, Owed
 from lisac.front.teams.messages import Topic
 from lisac.front.teams.minds import Stance, firm, leaning
 from lisac.front.teams.performatives import Performatives
-from lisac.front.teams.program import Option, Turn
+from lisac.front.teams.phrases import ACTS
+from lisac.front.teams.program import Option, Turn, full_name
 from lisac.front.teams.queries import Queries
 from lisac.front.teams.team import Feature
 from lisac.ir.expressions import Expr, Ref, any_of, both, either, equals, negate
 
 _STATEMENTS = ("tell", "inform", "confirm", "disconfirm", "restate")
-_FORMS = {
-    "tell": "[Tell Diver that ^[Fog].], whether ^[Fog], or #[Depth]",
-    "inform": "[Inform Diver that ^[Fog].], whether ^[Fog], or of #[Depth]",
-    "restate": "[Restate to Diver that ^[Fog].], whether ^[Fog], or #[Depth]",
-    "confirm": "[Confirm to Diver that ^[Fog].]; for a task, [Give Diver a confirm of [Dive].]",
-    "disconfirm": "[Disconfirm to Diver that ^[Fog].]",
-    "ask": "[Ask Diver whether ^[Fog].], to confirm ^[Fog], for #[Depth], or for [A query]",
-    "request": "[Request Diver to [Dive].]",
-    "give": "[Give Diver a reply to [Dive].]",
-}
 _LINKS: dict[str, dict[str, tuple[str, ...]]] = {
     "belief": {
         **dict.fromkeys(("tell", "inform", "restate"), ("", "that", "whether")),
@@ -86,6 +78,7 @@ class Acts(Feature):
         """To be told of something, or to ask about it, gives a member a name for it."""
         self.team.planner.extensions[Speech] = self._act
         self._minds = self.team[Attitudes].minds
+        self._told: set[str] = set()
         for step, scope in written_steps(self.team.entries):
             if isinstance(node := getattr(step.effect, "node", None), Speech):
                 with self.problems.muted(), suppress(Skip):
@@ -93,7 +86,10 @@ class Acts(Feature):
                         self._introduce(node, talk)
 
     def _introduce(self, node: Speech, talk: Talk) -> None:
-        self._minds.share(talk.hearer, talk.topic, node.content.span)
+        self.team.spoken_of[talk.topic] = None
+        is_new = not self.team.own(talk.hearer, talk.topic)
+        if (shared := self._minds.share(talk.hearer, talk.topic, node.content.span)) and is_new:
+            self._told.add(shared.name)
         if node.verb == "ask":
             own = self._minds.share(talk.speaker, talk.topic, node.content.span)
             if talk.topic.kind == "task":
@@ -113,7 +109,7 @@ class Acts(Feature):
             return name
 
         def topic(text: str) -> Topic:
-            found = team.topic(kind, text)
+            found = team.topic(kind, text, sentence.span)
             if checked and (kind != "task" and node.verb != "give"):
                 self._own(scope, found, sentence.span)
             return found
@@ -132,8 +128,14 @@ class Acts(Feature):
     def _own(self, scope: Scope, topic: Topic, span: Span) -> Symbol:
         symbols = self.team.symbols
         space = symbols.beliefs if topic.kind == "belief" else symbols.counters
+        if not (scope.dead or self.team.own(scope.agent, topic) or self._is_declared(topic)):
+            raise symbols.unknown(space, full_name(scope.agent, topic.sentence), span)
         written = syntax.Sentence(span, (topic.sentence,) + ("",) * scope.dead)
         return self.team.expressions.sentences.one(space, written, scope, "reads")
+
+    def _is_declared(self, topic: Topic) -> bool:
+        """By the world or a teammate, other than through being told of it."""
+        return any(it.name not in self._told for it in self.team[Facts].originals(topic))
 
     def _act(self, node: Speech, scope: Scope) -> Act:
         team = self.team
@@ -162,23 +164,26 @@ class Acts(Feature):
             fits = node.performative is None and node.joint in _LINKS[kind].get(node.verb, ())
         if not fits or (node.joint == "whether" and isinstance(node.content, Denial)):
             title = f"`{node.verb}` cannot be used like this"
-            raise self.problems.report(title, node.span, f"write {_FORMS[node.verb]}")
+            raise self.problems.report(title, node.span, f"write {ACTS[node.verb]}")
 
     def _ways(self, node: Speech, talk: Talk, scope: Scope) -> Iterator[Way]:
         if node.performative:
             yield from self._give(node, node.performative, talk, scope)
         elif node.verb in _STATEMENTS:
             own = self._own(scope, talk.topic, node.content.span)
-            for sincere, value in self.known_values(own, node.truths):
+            for sincere, value in self.known_values(own, node.truths, node.span):
                 yield from self._state(node, talk, sincere, value)
         else:
             yield self._direct(node, talk)
 
-    def known_values(self, own: Symbol, truths: tuple[int, ...]) -> Iterator[tuple[Expr, int]]:
+    def known_values(
+        self, own: Symbol, truths: tuple[int, ...], span: Span
+    ) -> Iterator[tuple[Expr, int]]:
         """Each value that a member may state, with when it believes that."""
         if own.kind != "counter":
             return ((self._minds.holds(own, firm(truth)), truth) for truth in truths)
         low, high = self.team.symbols.ranges[own.name]
+        self.team.afford_messages(high - low + 1, span)
         knows = self._minds.knows(own)
         return ((both(knows, equals(Ref(own.name), n)), n) for n in range(low, high + 1))
 
@@ -217,7 +222,7 @@ class Acts(Feature):
         if node.verb == "request":
             return Way(is_new, "request")
         if talk.topic.kind == "task":
-            self.team[Queries].require(talk.hearer, talk.topic, node.content.span)
+            self.team[Queries].require(talk.speaker, talk.hearer, talk.topic, node.content.span)
             return Way(is_new, "query-ref")
         assert own
         if talk.topic.kind == "counter":
@@ -232,7 +237,8 @@ class Acts(Feature):
         performative = lattice.named(named)
         if talk.topic.kind == "counter" and node.joint == "of":
             own = self._own(scope, talk.topic, node.content.span)
-            yield from (Way(when, performative, n) for when, n in self.known_values(own, ()))
+            values = self.known_values(own, (), node.span)
+            yield from (Way(when, performative, n) for when, n in values)
         else:
             matter = Matter(node.span, named, node.link, node.content)
             yield Way(1, performative, stated(matter, lattice.is_a(performative, "disconfirm")))

@@ -66,14 +66,8 @@ class Attention(Feature):
         parts = (self.team.beliefs.get(name) or self.team.counters.get(name) for name in names)
         return any(value for part in parts if part for value, _ in part.start)
 
-    def _member(self, span: Span, scope: Scope) -> str:
-        if not scope.agent:
-            hint = "put this section under a heading such as `AGENT Operator`"
-            raise self.problems.report("the WORLD has no attention", span, hint)
-        return scope.agent
-
     def _capacity(self, node: Capacity, scope: Scope) -> None:
-        member = self._member(node.span, scope)
+        member = scope.agent
         if first := self._declared.get(member):
             raise self.team.symbols.declared_twice(f"the memory of {member}", first, node.span)
         self._declared[member] = node.span
@@ -97,7 +91,7 @@ class Attention(Feature):
         return value
 
     def _storing(self, node: Storing, scope: Scope) -> None:
-        member, team = self._member(node.span, scope), self.team
+        member, team = scope.agent, self.team
         if member not in self._declared:
             raise self._has_no_memory(member, node.span)
         sentence = node.belief.sentence
@@ -106,7 +100,9 @@ class Attention(Feature):
         self._listed.setdefault(member, set()).add(note.name)
 
     def _has_no_memory(self, member: str, span: Span) -> Skip:
-        hint = f"give {member or 'a member'} an ATTENTION section with: {_EXAMPLE}"
+        hint = f"give {member} an ATTENTION section with: {_EXAMPLE}"
+        if not member:
+            hint = "for a member's note of it, put the member first, as in ^[Operator: Fog]"
         return self.problems.report(f"{member or 'the WORLD'} has no working memory", span, hint)
 
     def _require_note(self, symbol: Symbol, span: Span) -> None:

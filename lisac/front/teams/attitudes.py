@@ -124,7 +124,7 @@ class Attitudes(Feature):
         kind, sentence = self.team.about(node.phrase[-1])
 
         def changes(text: str) -> list[Change]:
-            symbol = self._revised(self.team.topic(kind, text), sentence.span, scope)
+            symbol = self._revised(self.team.topic(kind, text, sentence.span), sentence.span, scope)
             if kind == "counter":
                 return [Change(self.minds.may_not_know(symbol).name, 0)]
             return self.minds.take(symbol, _stance(node.phrase))

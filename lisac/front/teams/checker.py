@@ -26,7 +26,7 @@ class TeamChecker(Checker):
     _symbols: TeamSymbols
 
     def _new_symbols(self) -> TeamSymbols:
-        self._problems.file_is_lost = self._tree.lacks_file
+        self._problems.part_is_lost = self._tree.lacks_file
         return TeamSymbols(self._problems)
 
     def _entries(self) -> Entries:

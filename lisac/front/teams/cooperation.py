@@ -85,7 +85,8 @@ class Cooperation(Feature):
         is_open = team[Ledgers].holds(
             Owed(said.receiver, said.receiver, said.sender, "reply", said.topic)
         )
-        for believed, value in team[Acts].known_values(own, (1, 0)) if own else ():
+        values = team[Acts].known_values(own, (1, 0), team.messages[said]) if own else ()
+        for believed, value in values:
             performative = {None: "inform", value: "confirm"}.get(said.value, "disconfirm")
             performative = "inform-ref" if said.topic.kind == "counter" else performative
             self._reply(said, both(is_open, believed), performative, value)

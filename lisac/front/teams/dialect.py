@@ -7,6 +7,7 @@ from lisac.front.dialect import ONE_AGENT, Dialect
 from lisac.front.sections import TEAM_HEADINGS, Form
 from lisac.front.teams import core
 from lisac.front.teams.features import FEATURES
+from lisac.front.teams.phrases import HINTS
 
 _MODULES = (core, *(sys.modules[feature.__module__] for feature in FEATURES))
 _GRAMMARS = (Path(str(module.__file__)).with_suffix(".lark") for module in _MODULES)
@@ -21,6 +22,7 @@ TEAM = Dialect(
         "member": _MEMBER,
         **{kind: form for feature in FEATURES for kind, form in feature.forms.items()},
     },
+    HINTS,
 )
 
 COMMON = frozenset({"constants", "properties", *(kind for f in FEATURES for kind in f.common)})

@@ -1,6 +1,7 @@
 """The INFORMATION section: which facts are static or dynamic, and each member's copy of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import ClassVar, NamedTuple
 
 from lisac.diagnostics import Span
@@ -75,6 +76,8 @@ class Facts(Feature):
         entries = self.team.entries
         entries.check(SpanOfTime, self._time)
         entries.check(Reticence, self._switch)
+        for node, _ in entries.of(FactEntry):  # Each member gets a copy of each part.
+            self.problems.spend("entries", len(node.parts) * len(self.members.spans), node.span)
         entries.check(FactEntry, self._fact)
         dynamic = [fact for fact in self.declared if not fact.is_static]
         if dynamic and "ages" not in self._settings:
@@ -115,7 +118,6 @@ class Facts(Feature):
                 raise self.team.symbols.declared_twice(part.name, self.of[part].span, node.span)
             self.of[part] = fact
             for member in self.members.spans:
-                self.problems.spend("entries", 1, node.span)
                 self.copy(member, part, node.span)
 
     # ---- Copies
@@ -123,18 +125,18 @@ class Facts(Feature):
     def shared(self, node: syntax.Belief | syntax.Counter, scope: Scope) -> Topic:
         """The topic, which the world or some member must have."""
         topic, symbols = self.team.topic_of(node, scope), self.team.symbols
-        if not (holders := self.originals(topic)):
+        if not (original := next(self.originals(topic), None)):
             space = symbols.beliefs if topic.kind == "belief" else symbols.counters
             raise symbols.unknown(space, topic.sentence, node.sentence.span)
-        symbols.mention(node.sentence.span, holders[0].name, "reads")
+        symbols.mention(node.sentence.span, original.name, "reads")
         return topic
 
-    def originals(self, topic: Topic) -> list[Symbol]:
+    def originals(self, topic: Topic) -> Iterator[Symbol]:
         """What the program itself calls by the topic's sentence, the world's first."""
         team = self.team
         space = team.symbols.beliefs if topic.kind == "belief" else team.symbols.counters
-        found = (space.get(topic.sentence), *(team.own(m, topic) for m in self.members.spans))
-        return [symbol for symbol in found if symbol and symbol.name not in self._copies]
+        found = chain([space.get(topic.sentence)], (team.own(m, topic) for m in self.members.spans))
+        return (symbol for symbol in found if symbol and symbol.name not in self._copies)
 
     def copy(self, member: str, topic: Topic, span: Span) -> Symbol:
         """The member's belief or counter. A new one starts unknown."""
@@ -144,7 +146,7 @@ class Facts(Feature):
         if topic.kind == "belief":
             own = team.note(member, topic.sentence, span)
         else:
-            original = team.counters[self.originals(topic)[0].name]
+            original = team.counters[next(self.originals(topic)).name]
             values = range(original.low, original.high + 1)
             own = team.publish(team.counter(member, topic.sentence, values, span, original.modes))
             team[Attitudes].minds.may_not_know(own)

@@ -26,7 +26,6 @@ class _Pattern(NamedTuple):
     """None fits anything."""
 
     performative: str
-    topic: Topic | None
     value: int | None
 
 
@@ -40,7 +39,8 @@ def stated(matter: Matter, denies: bool) -> int | None:
 class Hearing(Feature):
     def __init__(self, team: Team) -> None:
         super().__init__(team)
-        self._patterns: dict[tuple[str, str], dict[_Pattern, str]] = {}
+        self._patterns: dict[tuple[str, str, Topic | None], dict[_Pattern, str]] = {}
+        """By sender, receiver and topic. None fits any."""
 
     def declare(self) -> None:
         self.team.add_condition(Gives, self._gives)
@@ -65,17 +65,17 @@ class Hearing(Feature):
         if topic:
             text += " " + lattice.message(sender, receiver, performative, topic, value).content
         name = team.record(receiver, f"{sender} gives [{text}]", "heard", node.span)
-        self._patterns.setdefault((sender, receiver), {})[_Pattern(performative, topic, value)] = (
-            name
-        )
+        patterns = self._patterns.setdefault((sender, receiver, topic), {})
+        patterns[_Pattern(performative, value)] = name
         return Ref(name)
 
     def heard(self, said: Said) -> Iterator[Change]:
-        patterns = self._patterns.get((said.sender, said.receiver), {})
-        for (performative, topic, value), name in patterns.items():
-            fits = topic in (None, said.topic) and value in (None, said.value)
-            if fits and self.team[Performatives].is_a(said.performative, performative):
-                yield Change(name, 1)
+        lattice = self.team[Performatives]
+        for topic in (None, said.topic):
+            patterns = self._patterns.get((said.sender, said.receiver, topic), {})
+            for (performative, value), name in patterns.items():
+                if value in (None, said.value) and lattice.is_a(said.performative, performative):
+                    yield Change(name, 1)
 
     def finish(self) -> None:
         names = (name for patterns in self._patterns.values() for name in patterns.values())

@@ -99,8 +99,8 @@ class Joint(Feature):
             if name in team.counters:
                 needed.append(team.symbols.counters.get(team.counters[name].sentence))
             elif name in team.beliefs:
-                sentence = team.beliefs[name].sentence
-                fact = facts.of.get(team.topic("belief", team.symbols.split(sentence)[1]))
+                sentence, span = team.beliefs[name].sentence, team.beliefs[name].span
+                fact = facts.of.get(team.topic("belief", team.symbols.split(sentence)[1], span))
                 needed += (
                     [team.symbols.beliefs.get(sentence)] if fact and not fact.is_static else []
                 )

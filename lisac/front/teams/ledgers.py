@@ -53,6 +53,8 @@ class Ledgers(Feature):
         self.commitments: dict[Owed, Commitment] = {}
         self._asked: dict[Owed, str] = {}
         self._timed: dict[Owed, int] = {}
+        self._written: dict[Owed, list[Span]] = {}
+        """Each place where a condition reads the pattern."""
 
     def holds(self, pattern: Owed) -> Expr:
         name = self._asked.setdefault(pattern, f"ledger {len(self._asked)}")
@@ -62,7 +64,13 @@ class Ledgers(Feature):
     def declare(self) -> None:
         self.team.add_condition(Debt, self._debt)
         self.team.add_condition(BelievedDebt, self._believed)
-        self.team.add_condition(AnyDebt, lambda n, at: self.holds(Owed(self._reader(n.span, at))))
+        self.team.add_condition(
+            AnyDebt, lambda n, at: self._read(Owed(self._reader(n.span, at)), n.span)
+        )
+
+    def _read(self, pattern: Owed, span: Span) -> Expr:
+        self._written.setdefault(pattern, []).append(span)
+        return self.holds(pattern)
 
     def _reader(self, span: Span, scope: Scope) -> str | None:
         """A member reads its own ledger, and others read them all."""
@@ -84,8 +92,10 @@ class Ledgers(Feature):
         what = topic = None
         if matter := node.matter:
             what = self.team[Performatives].named(matter.performative, ACT)
-            topic = self.team.topic_of(matter.content, scope) if matter.content else None
-        return self.holds(Owed(holder, debtor, creditor, what, topic))
+            if matter.content:
+                topic = self.team.topic_of(matter.content, scope)
+                self.team.require_topic(topic, matter.content.span, scope)
+        return self._read(Owed(holder, debtor, creditor, what, topic), node.span)
 
     # ---- Policies
 
@@ -147,17 +157,19 @@ class Ledgers(Feature):
         for entry, longest in self._timed.items():
             if entry in self.commitments:
                 self._count_down(entry, longest)
-        for pattern, alias in self._asked.items():
-            fitting = [pattern] if None not in pattern else self._fitting(pattern)
-            found = (self.commitments.get(entry) for entry in fitting)
-            self.team.aliases[alias] = any_of(Ref(each.name) for each in found if each)
+        for pattern, fitting in self._fitting().items():
+            for span in self._written.get(pattern, ()):
+                self.problems.spend("terms", len(fitting), span)
+            self.team.aliases[self._asked[pattern]] = any_of(fitting)
 
-    def _fitting(self, pattern: Owed) -> list[Owed]:
-        return [
-            entry
-            for entry in self.commitments
-            if all(wanted in (None, part) for wanted, part in zip(pattern, entry, strict=True))
-        ]
+    def _fitting(self) -> dict[Owed, list[Expr]]:
+        """The commitments of each pattern that is asked for."""
+        fitting: dict[Owed, list[Expr]] = {pattern: [] for pattern in self._asked}
+        for given in {tuple(part is not None for part in pattern) for pattern in fitting}:
+            for entry, commitment in self.commitments.items():
+                parts = (part if kept else None for part, kept in zip(entry, given, strict=True))
+                fitting.get(Owed._make(parts), []).append(Ref(commitment.name))
+        return fitting
 
     def _count_down(self, entry: Owed, longest: int) -> None:
         team, owed, timer = self.team, self.commitments[entry], _timer_name(entry)

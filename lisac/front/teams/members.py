@@ -31,8 +31,10 @@ class Members:
         for section in tree.sections:
             if (member := section.member) and member.span not in self._scopes:
                 self._scopes[member.span] = []
-                with suppress(Skip):
+                try:
                     self._scopes[member.span] = self._declare(member)
+                except Skip:
+                    self._problems.part_is_lost = True
 
     def owners(self, section: syntax.Section, is_common: bool) -> list[Scope]:
         if section.member:
@@ -61,7 +63,11 @@ class Members:
                 self._problems.report("this member has no name", member.span, hint)
             raise Skip
         scopes: dict[str, Scope] = {}
-        span = member.name.span
+        span, constants = member.name.span, self._expressions.constants.values
+        for index in () if member.family else member.name.parts:
+            if isinstance(index, syntax.Name) and index.text not in constants:
+                hint = f"write AGENT {span.text} for each {index.text} in 1..3"
+                raise self._problems.report("this index has no range", index.span, hint)
         for scope in self._expressions.members(member.family, Scope({}, "agent")):
             written = self._sentences.text(member.name, scope)
             if key(written) in _RESERVED:

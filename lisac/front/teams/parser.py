@@ -1,5 +1,7 @@
 """From a team's source, and the files of its members, to one syntax tree."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from lisac.diagnostics import Diagnostic, LisaError, Source, Span, refusal
@@ -8,14 +10,22 @@ from lisac.front.parser import Parser
 from lisac.front.reading import read_source
 from lisac.front.scanner import Observer
 from lisac.front.sections import Heading
-from lisac.front.syntax import Constant, Member, Section, Text, Tree
+from lisac.front.syntax import Constant, Entry, Member, Section, Text, Tree
 from lisac.front.teams.dialect import COMMON
 from lisac.front.teams.scanner import TeamScanner
+from lisac.ir.sentences import closest
+
+_LONG_TABLE = re.compile(rf"([^\n{{]*+)\s*+(?:\{{[^{{}}]*+\}}\s*+){{{limits.TABLE_ROWS + 2},}}+")
 
 
 def parse_team(source: Source, section: str = "", observer: Observer | None = None) -> Tree:
     tree = _TeamParser(TeamScanner(source, observer)).tree(section)
     return _Files(tree).joined()
+
+
+def member_path(file: Text) -> Path:
+    """Either kind of slash will do, so that a team written on Windows opens anywhere."""
+    return Path(file.span.source.name).parent / file.span.text[1:-1].replace("\\", "/")
 
 
 class _TeamParser(Parser):
@@ -37,6 +47,13 @@ class _TeamParser(Parser):
                 self._member = member._replace(file=None)
         return super()._enter(heading)
 
+    def _entry(self, kind: str) -> Entry | Constant | None:
+        if kind != "tables" or not (table := _LONG_TABLE.match(self._text, self._scanner.position)):
+            return super()._entry(kind)
+        title = f"this table has more rows than the limit of {limits.TABLE_ROWS:,}"
+        self._errors.append(Diagnostic(title, Span(self._source, *table.span(1)), "split it"))
+        return None
+
     def _add(self, section: Section) -> None:
         member, opened, self._opened = self._member, self._opened, None
         if opened and opened.file:
@@ -52,7 +69,7 @@ class _Files:
         self._errors, self._skipped = list(tree.errors), list(tree.skipped)
         self._trees: dict[Path, Tree] = {}
         self._sections: list[Section] = []
-        self._lacks_file = False
+        self._lacks_file = tree.lacks_file
         self._defaults: list[Section] = []
         self._taken: set[tuple[Span, Member | None]] = set()
 
@@ -74,7 +91,7 @@ class _Files:
         return Tree(self._tree.source, *parts, is_team=True, lacks_file=self._lacks_file)
 
     def _include(self, file: Text, member: Member, chain: tuple[Path, ...]) -> None:
-        path = chain[-1].parent / file.span.text[1:-1]
+        path = member_path(file)
         try:
             tree = self._read(path, chain)
         except LisaError as error:
@@ -112,7 +129,20 @@ class _Files:
             if len(self._trees) >= limits.MEMBER_FILES:
                 title = f"this team has more files than the limit of {limits.MEMBER_FILES}"
                 raise refusal(title, "let a family of members share one")
+            if meant := _slip_for(path):
+                raise refusal(
+                    f"cannot read {path}: there is no such file", f"did you mean {meant}?"
+                )
             tree = self._trees[real] = _TeamParser(TeamScanner(read_source(path))).tree("")
             self._errors += tree.errors
             self._skipped += tree.skipped
+            self._lacks_file |= tree.lacks_file
         return self._trees[real]
+
+
+def _slip_for(path: Path) -> str | None:
+    """The program beside it that was meant, if there is no such file."""
+    with suppress(OSError):
+        if not path.exists():
+            return closest(path.name, (each.name for each in path.parent.glob("*.lisa")))
+    return None

@@ -3,7 +3,8 @@
 from typing import ClassVar, NamedTuple
 
 from lisac.diagnostics import Span
-from lisac.front import syntax
+from lisac.front import limits, syntax
+from lisac.front.problems import GiveUp
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope
 from lisac.front.teams.messages import Said, Topic
@@ -93,6 +94,7 @@ class Performatives(Feature):
         super().__init__(team)
         self.policies = list(POLICIES)
         self._above = {TOP: {TOP}}
+        self._rows: dict[tuple[str, str], list[Operator]] = {}
         for parent, children in BELOW.items():
             for child in children.split():
                 self._above.setdefault(child, {child}).update(self._above[parent])
@@ -101,7 +103,7 @@ class Performatives(Feature):
         return not self._above.get(performative, set()).isdisjoint(ancestors)
 
     def named(self, node: syntax.Text, *others: str) -> str:
-        name = _name(node)
+        name = performative_name(node)
         if name in self._above or name in others:
             return name
         hint = f"declare it under PERFORMATIVES: A {node.text} is an inform."
@@ -116,9 +118,13 @@ class Performatives(Feature):
         return informs and said.value is not None and not self.is_a(said.performative, "request")
 
     def operators(self, said: Said) -> list[Operator]:
-        kinds = ("", "statement" if self.states(said) else said.topic.kind)
-        above = self._above[said.performative]
-        return [row for row in self.policies if row.performative in above and row.only in kinds]
+        kind = "statement" if self.states(said) else said.topic.kind
+        if (said.performative, kind) not in self._rows:
+            above = self._above[said.performative]
+            self._rows[said.performative, kind] = [
+                row for row in self.policies if row.performative in above and row.only in ("", kind)
+            ]
+        return self._rows[said.performative, kind]
 
     def message(
         self, sender: str, receiver: str, performative: str, topic: Topic, value: int | None = None
@@ -136,11 +142,18 @@ class Performatives(Feature):
         return Said(sender, receiver, performative, topic, value, words)
 
     def declare(self) -> None:
+        written = [node.span for node, _ in self.team.entries.of(Subsumption)]
+        written += [node.span for node, _ in self.team.entries.of(Policy)]
+        if len(written) > limits.PERFORMATIVES:
+            title = f"PERFORMATIVES has more entries than the limit of {limits.PERFORMATIVES:,}"
+            hint = "let the content of a message tell it from others, not its performative"
+            self.problems.report(title, written[limits.PERFORMATIVES], hint)
+            raise GiveUp
         self.team.entries.check(Subsumption, self._subsume)
         self.team.entries.check(Policy, self._policy)
 
     def _subsume(self, node: Subsumption, _: Scope) -> None:
-        name = _name(node.name)
+        name = performative_name(node.name)
         if name in self._above or name == ACT:
             hint = "choose another name; all that it is go in one entry, joined by `and`"
             raise self.problems.report(f"`{name}` is declared already", node.name.span, hint)
@@ -156,5 +169,5 @@ class Performatives(Feature):
         self.policies.append(Operator(performative, node.operation == "adds", node.debtor, what))
 
 
-def _name(node: syntax.Text) -> str:
+def performative_name(node: syntax.Text) -> str:
     return key(node.text).replace(" ", "-")

@@ -7,7 +7,7 @@ from lisac.front import syntax
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope
 from lisac.front.teams.channels import Channels
-from lisac.front.teams.core import Written
+from lisac.front.teams.core import Task, Written
 from lisac.front.teams.messages import Topic
 from lisac.front.teams.team import Feature, Team
 from lisac.ir.expressions import Expr, either
@@ -59,6 +59,7 @@ class Protocols(Feature):
         self.team.entries.check(Competence, self._competence)
 
     def check(self) -> None:
+        self.team.entries.check(Competence, self._known)
         self.team.entries.check(Objection, lambda n, at: self._task(n, at, self.objections))
         self.team.entries.check(Failing, lambda n, at: self._task(n, at, self.failures))
 
@@ -82,11 +83,14 @@ class Protocols(Feature):
             self.team[Channels].require(member, scope.agent, node.span, scope)
             self.experts.setdefault((scope.agent, topic), []).append(member)
 
+    def _known(self, node: Competence, scope: Scope) -> None:
+        self.team.require_topic(self.team.topic_of(node.content, scope), node.content.span, scope)
+
     def _task(
         self, node: Objection | Failing, scope: Scope, into: dict[tuple[str, Topic], Expr]
     ) -> None:
         expressions = self.team.expressions
         expressions.sentences.one(self.team.symbols.actions, node.task, scope, "reads")
-        task = scope.agent, self.team.topic("task", expressions.sentences.text(node.task, scope))
+        task = scope.agent, self.team.topic_of(Task(node.span, node.task), scope)
         holds = expressions.condition(node.condition, scope) if node.condition else 1
         into[task] = either(into.get(task, 0), holds)

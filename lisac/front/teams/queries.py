@@ -14,6 +14,7 @@ from lisac.front.sections import Form
 from lisac.front.symbols import Scope
 from lisac.front.teams.answers import Answer, Constraint, Row, Value, answer
 from lisac.front.teams.channels import Channels
+from lisac.front.teams.core import Task
 from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.performatives import Performatives
 from lisac.front.teams.program import Change, full_name
@@ -65,6 +66,9 @@ class Queries(Feature):
         self._tables: dict[tuple[str, str], tuple[Table, Scope]] = {}
         self._searches: dict[Topic, tuple[Search, Scope]] = {}
         self._askers: set[tuple[str, Topic]] = set()
+        self._put: set[tuple[str, str, Topic]] = set()
+        """By asker and holder."""
+        self._rows: dict[tuple[str, str], list[Row]] = {}
         self._learnt: dict[Said, tuple[Change, ...]] = {}
 
     def declare(self) -> None:
@@ -78,9 +82,6 @@ class Queries(Feature):
         )
         if first := self._tables.get((scope.agent, key(name))):
             raise self.team.symbols.declared_twice(f"the table {name}", first[0].span, node.span)
-        if len(rows) > limits.TABLE_ROWS:
-            title = f"this table has more rows than the limit of {limits.TABLE_ROWS:,}"
-            raise self.problems.report(title, node.sentence.span, "split it")
         if len({key(cell.text) for cell in header.cells}) < len(header.cells):
             raise self.problems.report("two columns have one name", header.span, "rename one")
         for span, cells in rows:
@@ -91,7 +92,7 @@ class Queries(Feature):
         self._tables[scope.agent, key(name)] = node, scope
 
     def _search(self, node: Search, scope: Scope) -> None:
-        topic = self.team.topic("task", self.team.expressions.sentences.text(node.sentence, scope))
+        topic = self.team.topic_of(Task(node.span, node.sentence), scope)
         if first := self._searches.get(topic):
             raise self.team.symbols.declared_twice(topic.name, first[0].span, node.span)
         if len(node.requirements) > limits.CONSTRAINTS:
@@ -109,7 +110,7 @@ class Queries(Feature):
             for requirement in self._searches[topic][0].requirements:
                 team.note(asker, _fails_on(topic, requirement), span)
 
-    def require(self, holder: str, topic: Topic, span: Span) -> None:
+    def require(self, asker: str, holder: str, topic: Topic, span: Span) -> None:
         if topic not in self._searches:
             known, hint = [each.name for each in self._searches], "declare it under QUERIES"
             raise self.problems.unknown(
@@ -119,6 +120,11 @@ class Queries(Feature):
         if (holder, key(table.text)) not in self._tables:
             title, hint = f"{holder} has no table {table.text}", f"declare it in {holder}'s TABLES"
             raise self.problems.unknown(title, span, table.text, (), hint)
+        if (asker, holder, topic) not in self._put:
+            self._put.add((asker, holder, topic))
+            rows = len(self._tables[holder, key(table.text)][0].rows) - 1
+            constraints = len(self._searches[topic][0].requirements)
+            self.problems.spend("comparisons", rows * constraints, span)
 
     # ---- Answering
 
@@ -131,7 +137,7 @@ class Queries(Feature):
         if not (is_query and can_answer):
             return
         try:
-            self.require(holder, topic, team.messages[said])
+            self.require(said.sender, holder, topic, team.messages[said])
             option = team.say(said.arrives, self._answer(said), team.messages[said])
         except Skip:
             return
@@ -140,8 +146,8 @@ class Queries(Feature):
     def _answer(self, question: Said) -> Said:
         holder, asker, topic = question.receiver, question.sender, question.topic
         search, scope = self._searches[topic]
-        table, table_scope = self._tables[holder, key(search.table.text)]
-        rows = [[self._value(cell, table_scope) for cell in row.cells] for row in table.rows[1:]]
+        table, _ = self._tables[holder, key(search.table.text)]
+        rows = self._values(holder, key(search.table.text))
         constraints = every(lambda r: self._constraint(r, table, rows, scope), search.requirements)
         found, follows = answer(rows, constraints), self.team[Protocols].follows
         found = found._replace(
@@ -159,6 +165,14 @@ class Queries(Feature):
         if (asker, topic) in self._askers:
             self._learnt[said] = tuple(_learnt(asker, topic, search, found))
         return said
+
+    def _values(self, holder: str, name: str) -> list[Row]:
+        if (holder, name) not in self._rows:
+            table, scope = self._tables[holder, name]
+            self._rows[holder, name] = [
+                [self._value(cell, scope) for cell in row.cells] for row in table.rows[1:]
+            ]
+        return self._rows[holder, name]
 
     def _value(self, cell: syntax.Text, scope: Scope) -> Value:
         if _NUMBER.fullmatch(cell.text):

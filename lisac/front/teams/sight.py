@@ -126,12 +126,12 @@ class Sight(Feature):
         for part in node.what:
             topic = self.team[Facts].shared(part, scope)
             own = self._revisable(topic, part.span, scope)
-            found = [symbol for symbol in self.team[Facts].originals(topic) if symbol != own]
-            if not found or (found[1:] and not found[0].hidden):
+            found = (symbol for symbol in self.team[Facts].originals(topic) if symbol != own)
+            first = next(found, None)
+            if not first or (not first.hidden and any(found)):
                 title = f"it is not clear which {topic.name} {scope.agent} sees"
                 hint = "declare it in the WORLD, or in just one other member"
                 raise self.problems.report(title, part.span, hint)
-            first = found[0]
             if first.modes != own.modes:
                 title = f"{first.name} and {own.name} differ in their modes"
                 raise self.problems.report(title, part.span, "declare them alike, or rename one")

@@ -3,8 +3,9 @@
 from lisac.diagnostics import Span
 from lisac.front.problems import Problems, Skip
 from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols
+from lisac.front.teams.phrases import ACTS
 from lisac.front.teams.program import full_name
-from lisac.ir.sentences import key
+from lisac.ir.sentences import closest, key
 
 
 class TeamSymbols(Symbols):
@@ -53,9 +54,35 @@ class TeamSymbols(Symbols):
     def spellings(self, sentence: str) -> set[str]:
         return {sentence, self.split(sentence)[1]}
 
+    def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
+        if self._problems.excuses(self.split(sentence)[1], span):
+            return Skip()
+        return super().unknown(space, sentence, span)
+
+    def _remedy(self, space: Namespace, sentence: str) -> str:
+        verb, *words = key(self.split(sentence)[1]).split() or [""]
+        members = {name.split()[0] for name in self.members}
+        if space is self.actions and verb in ACTS and not members.isdisjoint(words[:2]):
+            return f"a message's content has brackets of its own: {ACTS[verb]}"
+        return space.remedy
+
+    def _alike(self, sentence: str, known: list[str]) -> list[str]:
+        """A member's name alone would make any two of its short sentences look alike."""
+        member, short = self.split(sentence)
+        if not member:
+            return known
+        parts = {each: self.split(each) for each in known}
+        own = {rest: each for each, (owner, rest) in parts.items() if owner in (member, "")}
+        if meant := closest(short, own):
+            return [own[meant]]
+        return [each for each, (_, rest) in parts.items() if key(rest) == key(short)]
+
     def use(self, symbol: Symbol, span: Span, scope: Scope, role: Role) -> None:
+        owner, short = self.split(symbol.sentence)
+        is_foreign = scope.reader == "agent" and owner != scope.agent
+        if is_foreign and role == "reads" and self._problems.excuses(short, span):
+            raise Skip  # The entry that gives the member its own may have had an error.
         super().use(symbol, span, scope, role)
-        owner, _ = self.split(symbol.sentence)
         if owner in ("", scope.agent) or scope.reader != "agent":
             return
         name = symbol.name if symbol.kind != "plan" else f"@[{symbol.sentence}]"

@@ -99,6 +99,8 @@ class Team:
         """Names that conditions may read before their meaning is known. They are then replaced."""
         self.messages: dict[Said, Span] = {}
         """Each with the first text that causes it."""
+        self.spoken_of: dict[Topic, None] = {}
+        """By some step, even one that a constant switches off."""
         self.before_hearing: list[Turn] = []
         self.after_hearing: list[Turn] = []
         self.observing: list[Turn] = []
@@ -122,8 +124,25 @@ class Team:
 
     # ---- Messages
 
-    def topic(self, kind: Kind, sentence: str) -> Topic:
+    def topic(self, kind: Kind, sentence: str, span: Span) -> Topic:
+        member, short = self.symbols.split(sentence)
+        if member:
+            hint = f"write {Topic(kind, short).name}: members that use one sentence mean one thing"
+            raise self.problems.report(
+                f"the name {member} cannot stand in this sentence", span, hint
+            )
         return self._topics.setdefault((kind, key(sentence)), Topic(kind, sentence))
+
+    def require_topic(self, topic: Topic, span: Span, scope: Scope) -> None:
+        """It is a slip if no step speaks of it and no member has it."""
+        owners = (self.own(member, topic) for member in self.members.spans)
+        if not (scope.dead or topic in self.spoken_of or any(owners)):
+            known, hint = (
+                [each.name for each in self.spoken_of],
+                "write it as the sender's step does",
+            )
+            title = f"no member has {topic.name}, or speaks of it"
+            raise self.problems.unknown(title, span, topic.name, known, hint)
 
     def about(self, node: Written) -> tuple[Kind, syntax.Sentence]:
         match node:
@@ -139,17 +158,21 @@ class Team:
     def topic_of(self, node: Written, scope: Scope) -> Topic:
         """For content whose indices must be constant."""
         kind, sentence = self.about(node)
-        return self.topic(kind, self.expressions.sentences.text(sentence, scope))
+        return self.topic(kind, self.expressions.sentences.text(sentence, scope), sentence.span)
 
     def say(self, when: Expr, said: Said, span: Span, *changes: Change) -> Option:
         """An option that sends this message. Its channel must exist."""
         if when != 0 and said not in self.messages:
             self.messages[said] = span
-            if len(self.messages) > limits.MESSAGES:
-                title = f"this team has more messages than the limit of {limits.MESSAGES:,}"
-                self.problems.report(title, span, "tell counters with narrower ranges")
-                raise GiveUp
+            self.afford_messages(len(self.messages), span)
         return Option(when, changes, said.name if when != 0 else "")
+
+    def afford_messages(self, count: int, span: Span) -> None:
+        if count > limits.MESSAGES:
+            title = f"this team has more messages than the limit of {limits.MESSAGES:,}"
+            hint = "tell counters with narrower ranges, or let fewer members talk to one another"
+            self.problems.report(title, span, hint)
+            raise GiveUp
 
     # ---- Names that nobody declared
 
