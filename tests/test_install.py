@@ -40,6 +40,38 @@ USES = {
     "fit demo.lisa a.jsonl": "Grip",
     "fmt --check demo.lisa": "",
 }
+# The same for a team, whose member sees a mine and can forget it.
+TEAM = {
+    "team.lisa": """\
+WORLD
+INITIAL BELIEFS
+Mine. {0.25}
+AGENT Diver from "crew/diver.lisa"
+AGENT Boat
+CHANNELS
+Diver to Boat. {[0.5,1,0]}
+PROPERTIES
+"warned": P=? [ F ^[Boat: Mine] ]
+""",
+    "crew/diver.lisa": """\
+OBSERVATION
+Sees ^[Mine].
+ATTENTION
+Size 2, radius 1.
+EXECUTABLE PLANS
+If ^[Mine] then [Tell Boat that ^[Mine].].
+""",
+}
+TEAM_USES = {
+    "check team.lisa": "0.125",
+    "lint team.lisa": "",
+    "explain team.lisa -p warned": "Diver to Boat",
+    "simulate team.lisa --runs 100 --seed 1": "warned",
+    "fmt --check team.lisa crew/diver.lisa": "",
+    "compile everything.lisa": "everything.prism",
+    "compile everything.lisa --emit ir": "everything.ir.json",
+    "run everything.ir.json --cycles 5 --sequence text": "query-ref",
+}
 # These name their extra while it is missing, and work once it is there.
 WITH_EXTRAS = {
     "check demo.lisa --engine storm": ("storm", "done in time"),
@@ -106,13 +138,17 @@ def home(tmp_path):
     subprocess.run(["chmod", "-R", "u+w", home], check=True)
 
 
-def test_every_command_works_on_the_starter(home, tmp_path):
+def test_every_command_works_on_the_starter_and_a_team(home, tmp_path):
     before = contents(home)
     lisac = partial(command, command=[home / "bin/lisac"], cwd=tmp_path, env={"PYTHONPATH": ""})
     listed = re.findall(r"^  (\w+) ", lisac("--help").stdout.partition("Commands:")[2], re.M)
     covered = {line.split()[0] for line in USES | WITH_EXTRAS}
     assert set(listed) == covered, "give each command a line in USES"
-    for line, shown in USES.items():
+    (tmp_path / "crew").mkdir()
+    for name, text in TEAM.items():
+        (tmp_path / name).write_text(text)
+    shutil.copy(ROOT / "tests/teams/everything.lisa", tmp_path)
+    for line, shown in (USES | TEAM_USES).items():
         done = lisac(line)
         assert shown in done.stdout + done.stderr, line
     for line, (extra, shown) in WITH_EXTRAS.items():

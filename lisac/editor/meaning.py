@@ -2,9 +2,11 @@
 
 from lisac.analysis.lint.source import source_findings
 from lisac.diagnostics import Span
+from lisac.editor import teams
 from lisac.editor.descriptions import Descriptions
 from lisac.editor.document import Document
 from lisac.front.checker import analyse
+from lisac.front.machine import Token
 from lisac.front.program import Mention
 from lisac.front.syntax import Member, Sentence, Tree
 
@@ -21,7 +23,7 @@ class Meaning:
     def mentions_at(self, offset: int) -> list[Mention]:
         """The innermost name at the cursor or its brackets: several, in a family."""
         source = self.document.source
-        token = next((t for t in self.document.tokens if t.start <= offset < t.end), None)
+        token = self._token_at(offset)
         near = [
             mention
             for mention in self.program.mentions
@@ -39,12 +41,25 @@ class Meaning:
         return [mention for mention in self.program.mentions if mention.name in names]
 
     def definitions(self, offset: int) -> list[Span]:
+        spans = self._declarations(offset)
+        token = self._token_at(offset) if self.document.tree.is_team else None
+        if token and all(self._is_in(span, token) for span in spans):  # They would lead nowhere.
+            spans = teams.definitions(self.document, self.program, token) or spans
+        return list(dict.fromkeys(spans))
+
+    def _is_in(self, span: Span, token: Token) -> bool:
+        return span.source == self.document.source and token.start <= span.start < token.end
+
+    def _declarations(self, offset: int) -> list[Span]:
         """A note need not be declared: then it is defined by what writes it."""
         mentions = self.references(offset)
         for role in ("declares", "writes"):
             if spans := [mention.span for mention in mentions if mention.role == role]:
-                return list(dict.fromkeys(spans))
+                return spans
         return []
+
+    def _token_at(self, offset: int) -> Token | None:
+        return next((t for t in self.document.tokens if t.start <= offset < t.end), None)
 
     def hover(self, offset: int) -> tuple[Span, str] | None:
         mentions = self.mentions_at(offset)

@@ -10,6 +10,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from lisac.diagnostics import Diagnostic, LisaError, Span
+from lisac.editor import teams
 from lisac.editor.completion import complete
 from lisac.editor.document import Document
 from lisac.editor.formatter import format_text
@@ -140,6 +141,8 @@ def _diagnostic(problem: Diagnostic, buffer: Buffer) -> lsp.Diagnostic:
         place = buffer.positions.range(span.start, span.end)
     elif span:
         title = f"{span.source.name}:{span.line}:{span.column}: {title}"
+        if named := teams.files(buffer.document).get(span.source.name):
+            place = buffer.positions.range(named.start, named.end)
     lines = [title, *problem.details, *([f"hint: {problem.hint}"] if problem.hint else [])]
     severity = lsp.DiagnosticSeverity[problem.severity.title()]
     return lsp.Diagnostic(place, "\n".join(lines), severity, problem.code or None, source="lisac")

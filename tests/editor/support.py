@@ -11,7 +11,7 @@ from pygls.lsp.client import LanguageClient
 ROOT = Path(__file__).parents[2]
 PROGRAMS = sorted(
     path
-    for folder in ("specs", "examples", "templates", "tests/programs")
+    for folder in ("specs", "examples", "templates", "tests/programs", "tests/teams")
     for path in (ROOT / folder).rglob("*.lisa")
 )
 _CODECS = {"utf-16": ("utf-16-le", 2), "utf-8": ("utf-8", 1)}

@@ -5,11 +5,12 @@ import re
 
 import pytest
 
-from lisac import LisaError
+from lisac import LisaError, loads
 from lisac.editor import formatter
 from lisac.editor.document import Document
 from lisac.editor.formatter import format_text
 from lisac.front.checker import check_program
+from lisac.ir.printer import show_model
 from tests.editor.support import PROGRAMS, ROOT
 from tests.front.support import meaning
 from tests.reference.generator import random_program
@@ -136,9 +137,16 @@ def test_random_programs_in_a_messy_layout():
         assert_keeps_everything(random_program(seed), "random.lisa", seed)
 
 
-def test_the_starter_is_in_the_style():
-    text = (ROOT / "templates/starter.lisa").read_text("utf-8")
+@pytest.mark.parametrize("name", ["templates/starter.lisa", "tests/teams/everything.lisa"])
+def test_what_is_in_the_style(name):
+    text = (ROOT / name).read_text("utf-8")
     assert formatted(text) == text
+
+
+def test_a_team_has_the_same_ir_after_formatting():
+    text = (ROOT / "tests/teams/everything.lisa").read_text("utf-8")
+    messy = scrambled(text, random.Random(1))
+    assert show_model(loads(formatted(messy)).model) == show_model(loads(messy).model)
 
 
 @pytest.mark.parametrize(

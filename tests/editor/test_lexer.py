@@ -4,7 +4,8 @@ import pytest
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-from tests.editor.support import PROGRAMS
+from lisac.front.sections import TEAM_HEADINGS
+from tests.editor.support import PROGRAMS, ROOT
 
 
 def tokens(text):
@@ -30,6 +31,13 @@ def test_a_word_is_a_keyword_only_where_the_parser_takes_it_for_one():
         "[Nap.]": Name.Function,
         '"a // b"': String.Double,
     }.items() <= found.items()
+
+
+def test_the_keywords_of_teams_are_coloured():
+    found = tokens((ROOT / "tests/teams/everything.lisa").read_text("utf-8"))
+    words = "Sees Stores salient radius owes gives jointly bind holds Subscribes Dynamic Restate"
+    assert {found[word] for word in words.split()} == {Keyword}
+    assert {found[heading] for heading in TEAM_HEADINGS} == {Keyword.Namespace}
 
 
 def test_a_fragment_is_coloured_too():

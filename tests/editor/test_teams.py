@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.editor.support import Editor
+from tests.editor.support import ROOT, Editor
 
 DIVER = """\
 ACTIONS
@@ -27,6 +27,7 @@ Boat and Diver. {[0.9,1,0]}
 PROPERTIES
 P=? [ F ^[Diver: Surfaced] ]
 """
+EVERYTHING = (ROOT / "tests/teams/everything.lisa").read_text("utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +70,59 @@ def test_a_members_file_is_read_in_the_language_of_teams(editor):
 
 
 def test_saving_a_member_checks_its_team_again(editor):
-    editor.open(TEAM.replace("diver.lisa", "new.lisa"))
+    editor.open("\n" + TEAM.replace("diver.lisa", "new.lisa"))
     editor.save("new.lisa", DIVER.replace("[1,3,0]", "[2,3,0]"))
     error = editor.diagnostics()[0]
     assert "new.lisa:2:" in error.message
-    assert error.range.start.line == 0
+    assert editor.at(error.range) == '"new.lisa"'
+
+
+def test_a_members_file_is_the_definition_of_its_name(editor):
+    editor.open(TEAM.replace("diver.lisa", "div¦er.lisa"))
+    assert [place.uri for place in editor.definitions()] == [
+        (editor.folder / "diver.lisa").as_uri()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cursor", "line"),
+    [
+        ("[Tell Di¦ver 1", "AGENT Diver <d>"),
+        ("Boat and Ba¦se", "AGENT Base"),
+        ("an order to [Cl¦ear]", "Clear. {"),
+        ("Diver 1 an or¦der", "An order is"),
+        ("for [Deep re¦ef]", "Deep reef. {"),
+        ("{Spo¦ts:", "Spots."),
+        ("Sees ^[Mi¦ne]", "Mine. {"),
+        ("Diver <d> do [Cl¦ear]", "Clear. {"),
+        ("copies ¦n", "n = 2"),
+    ],
+)
+def test_definitions_of_what_a_team_names(editor, cursor, line):
+    editor.open(EVERYTHING.replace(cursor.replace("¦", ""), cursor, 1))
+    lines = [EVERYTHING.splitlines()[place.range.start.line] for place in editor.definitions()]
+    assert any(each.startswith(line) for each in lines), lines
+
+
+@pytest.mark.parametrize(
+    ("written", "typed", "offered", "withheld"),
+    [
+        ("Boat and Base.", "Boat and ¦", "Diver 2", "n"),
+        ("[Tell Diver 1 #[Nearest].]", "[Tell ¦", "Base", "Stand by"),
+        ("[Tell Diver 1 #[Nearest].]", "[Tell Diver 1 ¦", "whether", "Base"),
+        ("Diver 1 an order", "Diver 1 an ¦", "an order", "Stand by"),
+        ("a negative reply", "¦", "a negative-reply", "n"),
+        ("to SAP.", "to ¦", "SAP", "n"),
+        ("for [Deep reef]", "for [¦]", "Deep reef", "Mine"),
+        ("me do [Stand by]", "Diver 1 do [¦]", "Clear", "Diver 1: Clear"),
+        ("Stores ^[Mine].", "¦", "stores", "sees"),
+        ("Stores ^[Mine].", "Stores ^[¦", "Mine", "hearsay of ^[Mine]"),
+        ("n + 8", "¦", "n", "no_idea"),
+    ],
+)
+def test_completion_of_what_a_team_names(editor, written, typed, offered, withheld):
+    editor.open(EVERYTHING)
+    editor.type(EVERYTHING.replace(written, typed, 1))
+    labels = editor.completions()
+    assert offered in labels
+    assert withheld not in labels
