@@ -3,9 +3,12 @@
 import pytest
 
 import lisac
+from lisac.analysis.explain.text import numbers
+from lisac.analysis.lint import model_plans
 from lisac.analysis.lint.text import render
 from lisac.diagnostics import LisaError
 from tests.analysis.replaying import replays
+from tests.teams.generator import random_team
 from tests.teams.support import SPECS, team
 
 PAIR = "CONSTANTS\non = 0.\nAGENT A\n{}\nAGENT B\n{}\nCHANNELS\nA and B."
@@ -138,3 +141,18 @@ def test_the_survey_team_has_only_the_findings_that_it_allows(tmp_path):
     report = lisac.load(tmp_path / "survey-team.lisa").lint(max_states=200_000)
     assert [finding.code for finding in report.findings] == ["open-commitment"] * 3
     assert not report.is_whole
+
+
+@pytest.mark.parametrize("seed", [2, 3, 8, 10])  # Teams with hundreds of states or more.
+def test_a_part_of_a_random_team_shows_no_trap_that_the_whole_lacks(seed, monkeypatch):
+    # The whole would report a cause in place of its effect, and a part may miss the cause.
+    monkeypatch.setattr(model_plans, "_causes", lambda *_: frozenset())
+    compiled = team(random_team(seed))
+    whole = compiled.lint()
+    part = compiled.lint(max_states=max(whole.states // 2, 1))
+    assert whole.is_whole and not part.is_whole
+    known = {(each.code, each.diagnostic.span): each.probability for each in whole.findings}
+    for finding in part.findings:
+        chance = known[finding.code, finding.diagnostic.span]
+        assert not finding.probability or numbers(finding.probability) == numbers(chance)
+        assert not finding.witness or replays(compiled, finding.witness)
