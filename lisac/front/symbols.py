@@ -134,7 +134,8 @@ class Symbols:
         if first == second:
             hint = "put every index of the family in it, as in `Door <d> open`"
             return self._problems.report(f"this family declares {name} twice", second, hint)
-        title = f"{name} is already declared, on line {first.line}"
+        elsewhere = "" if first.source == second.source else f" of {first.source.name}"
+        title = f"{name} is already declared, on line {first.line}{elsewhere}"
         return self._problems.report(title, second, "remove one of them, or rename it")
 
     def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:

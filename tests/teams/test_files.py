@@ -66,6 +66,12 @@ def test_a_members_file_in_another_encoding_is_named(tmp_path, encoding):
     assert "diver.lisa" in error.render()
 
 
+def test_an_earlier_declaration_in_another_file_is_named(tmp_path):
+    again = "AGENT Diver 1\nATTENTION\nSize 3, radius 1."
+    [error] = errors(lisac.load, saved(tmp_path, TEAM + again))
+    assert error.title.endswith(f"on line 4 of {tmp_path / 'crew/diver.lisa'}")
+
+
 @pytest.mark.parametrize("name", ["Diver.lisa", "diver", "divr.lisa"])
 def test_a_misspelt_file_gets_the_right_name(tmp_path, name):
     [error] = errors(lisac.load, saved(tmp_path, TEAM.replace("diver.lisa", name)))

@@ -102,7 +102,8 @@ class _Files:
         for section in tree.sections:
             shared = section.world or section.kind in COMMON - {"properties"}
             if section.member and section.member.name:
-                title, hint = "a member's file cannot hold a team", "name each member in the team"
+                title = "a member's file cannot hold a team"
+                hint = "write just AGENT here, or nothing: the team's file names the member"
                 self._errors.append(Diagnostic(title, section.member.span, hint))
             elif self._is_new(section, None if shared else member):
                 own = section._replace(member=None if shared else member)
