@@ -12,7 +12,6 @@ from lisac.ir.nodes import CYCLES, Fault, Forecast, Model, Stage, Statement, for
 from lisac.ir.quantities import ONE
 from lisac.lower import selection
 from lisac.lower.code import Code, View
-from lisac.lower.overlap import overlapping
 from lisac.lower.plans import Positions, advance, is_given_up, under_way
 from lisac.lower.selection import Select
 from lisac.lower.sensing import arrivals, choose_freely, sense_action, sense_percept
@@ -200,20 +199,15 @@ class Cycle:
         for plan in self.program.plans:
             if plan.number and not plan.trigger:
                 chosen |= selection.candidates(code, [plan], 1, view, None)
+        ranges = code.ranges | dict.fromkeys(self.positions.steps, (0, 1))
+        contests = {event: selection.rivals(plans, ranges) for event, plans in self.events.items()}
         for trigger, plans in self.events.items():
-            chosen |= selection.candidates(code, plans, raised[trigger], view, trigger.name)
+            rivals = contests[trigger]
+            chosen |= selection.candidates(code, plans, raised[trigger], view, trigger.name, rivals)
         for name in chosen:
             chosen[name] = code.let(f"{name} can start", chosen[name])
-        ranges = code.ranges | dict.fromkeys(self.positions.steps, (0, 1))
-        for trigger, plans in self.events.items():
-            rivals = [
-                level[position]
-                for level in selection.by_priority(plans)
-                if len(level) > 1
-                for position in overlapping([plan.context for plan in level], ranges)
-            ]
+        for trigger, rivals in contests.items():
             if rivals:
-                rivals.sort(key=lambda plan: plan.number)
                 can_start = {plan.name: chosen[plan.name] for plan in rivals}
                 chosen |= selection.choose(code, trigger.name, can_start, self.select)
                 if self.select is None:

@@ -62,7 +62,7 @@ class _Writer:
         variables = (*model.variable, *layout.steps.spills)
         for name in sorted(variables, key=lambda name: name not in model.subject):
             self._names(name)
-        self._syntax = Syntax(self._names, layout.formulas)
+        self._syntax = Syntax(self._names, layout.formulas, layout.inlined)
         parts = (part for each in model.properties for part in formulas.walk(each.formula))
         bounds = (step_bound(part.measure) for part in parts if isinstance(part, formulas.Query))
         self._numbers = Numbers(model, self._names, filter(None, bounds))
@@ -146,7 +146,9 @@ class _Writer:
         return self._syntax.condition(both(equals(Ref(_PHASE), 0), condition))
 
     def _formulas(self) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-        for stage, items in groupby(self._layout.formulas.items(), lambda item: item[1].stage):
+        layout = self._layout
+        named = (item for item in layout.formulas.items() if item[0] not in layout.inlined)
+        for stage, items in groupby(named, lambda item: item[1].stage):
             yield stage, [(self._names(name), self._syntax.natural(it.value)) for name, it in items]
 
     def _module(self, module: Module) -> dict[str, object]:

@@ -1,7 +1,10 @@
 """A model as PRISM's phases, modules and formulas, before any of it is text."""
 
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from lisac.ir import formulas
 from lisac.ir.expressions import Expr, references
@@ -13,6 +16,11 @@ from lisac.prism.phases import Schedule
 from lisac.prism.primitives import Primitives
 from lisac.prism.spills import Definition, Steps, restate
 
+_FEW_BITS = 3
+_MOST_FORMULAS = 200
+"""PRISM's search for circular formulas takes time as the cube of their number."""
+_SHORT = 16
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -22,6 +30,8 @@ class Layout:
     steps: Steps
     modules: list[Module]
     formulas: dict[str, Definition]
+    inlined: set[str]
+    """The formulas that are written out where they are used."""
     starts: dict[str, int]
     """The first value of every variable and spill."""
     atoms: dict[Expr, Expr]
@@ -61,7 +71,7 @@ def _attempt(model: Model, apart: Collection[str]) -> Layout | None:
     wanted = {name for names in (*reads, *map(references, observed)) for name in names}
     used = _used(steps.definitions, wanted)
     modules = _arranged(steps, modules, reads, used)
-    return Layout(cycle.phases, set_up, steps, modules, used, starts, atoms)
+    return Layout(cycle.phases, set_up, steps, modules, used, _inlined(used, reads), starts, atoms)
 
 
 def _atoms(model: Model, primitives: Primitives, steps: Steps) -> dict[Expr, Expr]:
@@ -96,6 +106,20 @@ def _used(definitions: dict[str, Definition], wanted: set[str]) -> dict[str, Def
     return {name: definition for name, definition in definitions.items() if name in wanted}
 
 
+def _inlined(used: dict[str, Definition], reads: list[list[str]]) -> set[str]:
+    """Of too many formulas, all but those that save the most text."""
+    if len(used) <= _MOST_FORMULAS:
+        return set()
+    mentions, sizes = Counter(chain(*reads)), dict[str, int]()
+    for name, definition in used.items():
+        names = list(references(definition.value))
+        mentions.update(names)
+        sizes[name] = sum(sizes.get(other, 1) for other in names)
+    saved = {name: (size - _SHORT) * (mentions[name] - 1) for name, size in sizes.items()}
+    best = heapq.nlargest(_MOST_FORMULAS, saved, key=saved.__getitem__)
+    return set(used) - {name for name in best if sizes[name] > _SHORT}
+
+
 def _arranged(
     steps: Steps, modules: list[Module], reads: list[list[str]], used: dict[str, Definition]
 ) -> list[Module]:
@@ -110,7 +134,32 @@ def _arranged(
             touching.setdefault(name, {home.get(name, name): None})[key] = None
     nets = [Net(list(keys), _bits(*steps.ranges[name])) for name, keys in touching.items()]
     graph = {key: [home.get(name, name) for name in names] for key, names in parts.items()}
-    return [by_key[key] for key in arrange(graph, nets) if key in by_key]
+    place: dict[str, float] = {key: at for at, key in enumerate(arrange(graph, nets))}
+    for name, first in _selectors(steps, parts, used, place).items():
+        if name in home:
+            place[home[name]] = min(place[home[name]], first - 0.5)
+    return [by_key[key] for key in sorted(by_key, key=place.__getitem__)]
+
+
+def _selectors(
+    steps: Steps, parts: dict[str, list[str]], used: dict[str, Definition], place: dict[str, float]
+) -> dict[str, float]:
+    """The numbers of many values that many parts read, with the place of the first of those.
+
+    They must come before it. A diagram that met one later would have to remember which of its
+    values were still possible, and so could double with each reader.
+    """
+    readers: dict[str, list[float]] = defaultdict(list)
+    for key, names in parts.items():
+        for name in set(names):
+            if _bits(*steps.ranges[name]) > _FEW_BITS:
+                readers[name].append(place[key])
+    first = {name: min(places) for name, places in readers.items() if len(places) > 2**_FEW_BITS}
+    for name, definition in reversed(used.items()):
+        for other in references(definition.value) if name in first else ():
+            if other in readers:
+                first[other] = min(first.get(other, first[name]), first[name])
+    return first
 
 
 def _bits(low: int, high: int) -> int:

@@ -21,6 +21,10 @@ SENSE = "sense"
 _SMALL = 32
 _MOST_COPIED = 2000
 _DEEPEST = 200
+_MOST_STORED = 8
+"""The tools pay for each variable in each state, so more than these cost more than a phase."""
+_SPARE_COPIES = 32
+"""A further phase costs as much as the whole block, so that much may be copied to spare one."""
 
 
 class Level(NamedTuple):
@@ -66,6 +70,7 @@ class Schedule:
         self.cuts = set(apart)
         self._levels: dict[str, Level] = {}
         self._bulk: dict[str, _Bulk] = {}
+        self._outcomes: dict[str, int] = {}
         self._last_choice = self._after_draws = 0
         sensing = max((at for at, stage in enumerate(stages) if stage.name == SENSE), default=-1)
         found = [
@@ -74,6 +79,7 @@ class Schedule:
             for statement in stage.statements
         ]
         self._mentions = Counter(name for *_, reads in found for name in reads)
+        self._spare = _SPARE_COPIES * self._mentions.total()
         steps = []
         for statement, stage, senses, mentioned in found:
             reads = tuple(dict.fromkeys(mentioned))
@@ -86,25 +92,40 @@ class Schedule:
         level = self._join(reads)
         match statement:
             case Let(name, value):
-                self._cut_alongside(reads, level.phase)
-                self._bulk[name] = bulk = self._measure(value)
-                copied = (bulk.expanded - _SMALL) * (self._mentions[name] - 1)
-                is_large = copied > _MOST_COPIED + 16 * bulk.written or bulk.depth > _DEEPEST
-                self._define(name, level, is_large)
+                bulk = self._measure(value)
+                if not _is_cheap(bulk, self._mentions[name]) and self._cut_earlier(reads, level):
+                    bulk = self._measure(value)
+                self._bulk[name] = bulk
+                if level.source and not self._can_copy(bulk, self._outcomes[level.source]):
+                    level = Level(level.shared)
+                is_large = not self._can_copy(bulk, self._mentions[name])
+                self._define(name, level, is_large or bulk.depth > _DEEPEST)
             case Draw(name) | Choose(name):
                 level = Level(self._order(statement, max(level.shared, floor)), name)
                 # Each outcome repeats whatever its module writes.
-                repeated = len(statement.outcomes) * (self._mentions[name] - 1)
+                self._outcomes[name] = len(statement.outcomes)
+                repeated = self._outcomes[name] * (self._mentions[name] - 1)
                 self._define(name, level, repeated > _MOST_COPIED)
             case Earn():
                 return Level(level.shared)
         return level
 
-    def _cut_alongside(self, names: Sequence[str], phase: int) -> None:
-        """Once formulas are being cut, storing others from an earlier phase takes no new one."""
-        for name in names if self.cuts else ():
-            if self._bulk.get(name, _ATOM).expanded > _SMALL and self._levels[name].phase < phase:
-                self._define(name, self._levels[name], is_cut=True)
+    def _can_copy(self, bulk: _Bulk, times: int) -> bool:
+        if _is_cheap(bulk, times):
+            return True
+        if fits := bulk.expanded * (times - 1) <= self._spare:
+            self._spare -= bulk.expanded * (times - 1)
+        return fits
+
+    def _cut_earlier(self, names: Sequence[str], level: Level) -> bool:
+        """Storing formulas from an earlier phase takes no new one. Whether there were any."""
+        large = (name for name in names if self._bulk.get(name, _ATOM).expanded > _SMALL)
+        earlier = [name for name in large if self._levels[name].phase < level.phase]
+        if len(earlier) > _MOST_STORED:
+            return False
+        for name in earlier:
+            self._define(name, self._levels[name], is_cut=True)
+        return bool(earlier)
 
     def _order(self, source: Source, earliest: int) -> int:
         """A choice comes after the draws before it, and no later than the draws after it."""
@@ -144,6 +165,10 @@ class Schedule:
             level = step.level if step.level.phase == last else Level(last)
             return Step(step.statement, step.stage, step.reads, level)
         return step
+
+
+def _is_cheap(bulk: _Bulk, times: int) -> bool:
+    return (bulk.expanded - _SMALL) * (times - 1) <= _MOST_COPIED + 16 * bulk.written
 
 
 def _reads(statement: Statement) -> list[str]:

@@ -1,6 +1,6 @@
 """Expressions as text that PRISM and Storm read in the same way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from lisac.ir.expressions import COMPARISONS, LOGICAL, Expr, Op, Ref, negate
 from lisac.prism.names import Names
@@ -20,8 +20,11 @@ def bracket(text: str, binds: int, asked: int) -> str:
 class Syntax:
     """Variables are whole numbers, as in the paper. A formula is Boolean if its value is."""
 
-    def __init__(self, names: Names, definitions: Mapping[str, Definition]) -> None:
+    def __init__(
+        self, names: Names, definitions: Mapping[str, Definition], inlined: Collection[str]
+    ) -> None:
         self._names = names
+        self._inlined = {name: definitions[name].value for name in inlined}
         self._truths = {name for name, each in definitions.items() if _is_logical(each.value)}
 
     def natural(self, expr: Expr) -> str:
@@ -31,11 +34,14 @@ class Syntax:
         match expr:
             case int():
                 return "true" if expr else "false"
+            case Ref(name) if name in self._inlined:
+                return self.condition(self._inlined[name], asked)
             case Ref(name) if name in self._truths:
                 return self._names(name)
             case Op("not", [operand]):
                 if self._is_boolean(operand):
-                    return f"!{self.condition(operand, ATOM)}"
+                    text = self.condition(operand, ATOM)
+                    return f"!({text})" if text.startswith("!") else f"!{text}"
                 return bracket(f"{self.number(operand, SUM)}=0", COMPARISON, asked)
             case Op("and", operands):
                 parts = [self.condition(operand, AND) for operand in operands]
@@ -57,7 +63,8 @@ class Syntax:
         if self._is_boolean(expr):
             return bracket(f"{self.condition(expr, ATOM)} ? 1 : 0", ANY, asked)
         if isinstance(expr, Ref):
-            return self._names(expr.name)
+            value = self._inlined.get(expr.name)
+            return self._names(expr.name) if value is None else self.number(value, asked)
         match expr.operator, expr.operands:
             case "if", [test, then, otherwise]:
                 parts = self.condition(test, ATOM), self.number(then, OR), self.number(otherwise)
@@ -75,7 +82,8 @@ class Syntax:
             case "*", [left, right]:
                 text = f"{self.number(left, PRODUCT)}*{self.number(right, ATOM)}"
                 return bracket(text, PRODUCT, asked)
-        return f"{expr.operator}({', '.join(map(self.number, expr.operands))})"
+        operands = list(map(self.number, expr.operands))
+        return f"{expr.operator}({_chain(', ', operands, expr.operator)})"
 
     def _is_boolean(self, expr: Expr) -> bool:
         return expr.name in self._truths if isinstance(expr, Ref) else _is_logical(expr)
@@ -85,7 +93,8 @@ def _is_logical(expr: Expr) -> bool:
     return isinstance(expr, Op) and expr.operator in LOGICAL
 
 
-def _chain(sign: str, parts: Sequence[str]) -> str:
+def _chain(sign: str, parts: Sequence[str], function: str = "") -> str:
     while len(parts) > _WIDEST:
-        parts = [f"({sign.join(parts[at : at + _WIDEST])})" for at in range(0, len(parts), _WIDEST)]
+        runs = (parts[at : at + _WIDEST] for at in range(0, len(parts), _WIDEST))
+        parts = [f"{function}({sign.join(run)})" if len(run) > 1 else run[0] for run in runs]
     return sign.join(parts)
