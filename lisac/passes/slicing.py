@@ -6,7 +6,9 @@ from dataclasses import replace
 from lisac.ir import formulas
 from lisac.ir.formulas import Property
 from lisac.ir.nodes import Assign, Choose, Earn, Fail, Model, Statement
+from lisac.passes.dead import reset_dead
 from lisac.passes.liveness import Dependencies, names_in, reads, without_dead_temporaries
+from lisac.passes.memoryless import draw_afresh
 from lisac.passes.simplify import keep_statements, simplify
 
 
@@ -39,6 +41,16 @@ class Slicer:
             forecasts=tuple(f for f in model.forecasts if f.subject in variables),
         )
 
+    def reduced(self, properties: Sequence[Property]) -> Model:
+        """The slice with every further reduction. It gives the properties' values, but its draws
+        and states need not be the program's, so it cannot explain or steer a run."""
+        sliced = self.slice(properties)
+        # The run to a fault is retold in the whole model, from the outcomes of the slice's draws.
+        can_fail = any(isinstance(s, Fail) for s in (*sliced.init, *sliced.cycle))
+        if not can_fail and (fresh := draw_afresh(sliced)) is not sliced:
+            sliced = Slicer(fresh).slice(properties)
+        return reset_dead(sliced)
+
     def _needs(self, properties: Sequence[Property], also: list[str]) -> tuple[set[str], set[str]]:
         """Variables and rewards. A forecast needs its own belief, and all that its query reads."""
         rewards = _rewards(properties)
@@ -58,7 +70,7 @@ class Slicer:
 
 
 def slice_for(model: Model, properties: Sequence[Property]) -> Model:
-    return Slicer(model).slice(properties)
+    return Slicer(model).reduced(properties)
 
 
 def _rewards(properties: Sequence[Property]) -> set[str]:

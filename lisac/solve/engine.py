@@ -35,10 +35,10 @@ def check(model: Model, work: Work, exact: bool = False) -> CheckReport:
     groups = sharing_groups(slicer, model.properties)
     if not groups:
         states = state_space(slicer.model, work, whole=True).graph.states
-    elif len(groups) > 2 and (space := _if_small(slicer.slice(model.properties), work)):
+    elif len(groups) > 2 and (space := _if_small(slicer.reduced(model.properties), work)):
         states = answer(space)
     else:
-        sizes = work.each(lambda group: answer(state_space(slicer.slice(group), work)), groups, 1)
+        sizes = work.each(lambda it: answer(state_space(slicer.reduced(it), work)), groups, 1)
         states = max(sizes)
     ordered = tuple(results[p] for p in model.properties)
     return CheckReport(model.closed_loop.type, states, ordered, exact)
