@@ -10,10 +10,9 @@ from lisac.ir.expressions import Expr, Ref, any_of, both, either, negate, op
 from lisac.ir.formulas import Property, Query, map_conditions
 from lisac.ir.nodes import CYCLES, Fault, Forecast, Model, Stage, Statement, forecast_reason
 from lisac.ir.quantities import ONE
-from lisac.lower import selection
+from lisac.lower import Select, selection
 from lisac.lower.code import Code, View
 from lisac.lower.plans import Positions, advance, is_given_up, under_way
-from lisac.lower.selection import Select
 from lisac.lower.sensing import arrivals, choose_freely, sense_action, sense_percept
 from lisac.lower.start import initial_values
 from lisac.lower.store import Store

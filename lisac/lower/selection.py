@@ -4,19 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby
 from math import isqrt
-from typing import Literal, TypeAlias
 
 from lisac.front.program import Plan
 from lisac.ir.expressions import Expr, any_of, both, either, equals, negate, op, total
 from lisac.ir.intervals import Interval
 from lisac.ir.nodes import AGENT, Case, Choose, Draw
 from lisac.ir.quantities import ONE, ZERO, Clock, calculate
+from lisac.lower import Select
 from lisac.lower.code import Code, View
 from lisac.lower.overlap import overlapping
 from lisac.lower.plans import Progress
 from lisac.lower.resources import FEW, Claim, first_of, verdicts
-
-Select: TypeAlias = Literal["first", "uniform"]
 
 
 def by_priority(plans: Sequence[Plan]) -> Iterator[list[Plan]]:
