@@ -13,7 +13,7 @@ from lisac.solve.reach import Mask
 from lisac.solve.results import INFINITE, Value
 
 ROUNDING = 1e-10
-"""Allowed for rounding, relative. No method subtracts, so it grows only with the steps taken."""
+"""Allowed for rounding, relative. A method that subtracts bounds its own rounding."""
 
 _LEAST, _ALMOST_ONE = sys.float_info.min, 1 - sys.float_info.epsilon / 2
 

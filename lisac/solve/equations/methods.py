@@ -7,6 +7,7 @@ all of it, and a lower bound if they raise all of it.
 from lisac.native.kernels import Floats
 from lisac.solve.equations.elimination import Triangle, eliminate
 from lisac.solve.equations.extrapolation import extrapolate
+from lisac.solve.equations.krylov import guess_and_prove
 from lisac.solve.equations.options import beats, best, is_clearly_best, lead_out, take, taken, worth
 from lisac.solve.equations.system import FAILED, System, weighted_sum
 
@@ -21,14 +22,22 @@ _MOST_EFFORT = 2**24
 _MOST_POLICIES = 200
 
 
-def solve_chain(system: System, size: int, triangle: Triangle, precision: float) -> float:
-    """Solve with the choices as they stand, by turns directly and by sweeps, and give the error."""
+def solve_chain(
+    system: System, size: int, triangle: Triangle, precision: float, enough: float
+) -> float:
+    """Solve with the choices as they stand, trying each method by turns, and give the error.
+
+    A guess that is proved cannot reach every `precision`, so it need only be good `enough`.
+    """
     entries, effort = system.starts[size] + size, 16
     while effort < _MOST_EFFORT and not system.cancelled[0]:
         if eliminate(system, size, triangle, effort * entries):
             return _DIRECT_ERROR
-        error = extrapolate(system, size, precision, 16 * effort)
+        error = extrapolate(system, size, precision, 8 * effort)
         if error <= precision:
+            return error
+        error = guess_and_prove(system, size, 32 * effort)
+        if error <= enough:
             return error
         effort *= 8
     return FAILED
@@ -42,7 +51,7 @@ def solve_choices(system: System, size: int, triangle: Triangle, precision: floa
         if system.chooses[row]:
             take(system, row, best(system, row, system.value))
     lead_out(system, size)
-    error = _iterate_policies(system, size, triangle, 4.0)
+    error = _iterate_policies(system, size, triangle, precision, 0.0)
     if error == FAILED or _has_no_ties(system, size, 4 * error):
         return error
     side = 1.0 if system.maximise else -1.0
@@ -113,7 +122,7 @@ def _prove_by_nudging(
         system.saved[2 * row], system.saved[2 * row + 1] = system.value[row], system.constant[row]
         if not system.chooses[row]:
             system.constant[row] += nudge * system.value[row]
-    is_solved = _iterate_policies(system, size, triangle, abs(nudge) / error / 8) != FAILED
+    is_solved = _iterate_policies(system, size, triangle, _LOOSEST, abs(nudge) / 8) != FAILED
     for row in range(size):
         if not system.chooses[row]:
             system.constant[row] = system.saved[2 * row + 1]
@@ -126,14 +135,21 @@ def _prove_by_nudging(
     return width
 
 
-def _iterate_policies(system: System, size: int, triangle: Triangle, caution: float) -> float:
-    """An option replaces another if it is better by `caution` times the error of the values."""
+def _iterate_policies(
+    system: System, size: int, triangle: Triangle, enough: float, margin: float
+) -> float:
+    """An option replaces another if it is better by the relative `margin`."""
+    error = _DIRECT_ERROR
     for _ in range(_MOST_POLICIES):
-        error = solve_chain(system, size, triangle, _POLICY_PRECISION)
-        if error == FAILED or not _improve(system, size, caution * error):
+        was_guessed = error > _POLICY_PRECISION  # Then the last values are a good start.
+        error = guess_and_prove(system, size, _PATIENT_SWEEPS) if was_guessed else FAILED
+        if error > enough:
+            error = solve_chain(system, size, triangle, _POLICY_PRECISION, enough)
+        least_gain = margin or 4 * min(error, _POLICY_PRECISION)
+        if error == FAILED or not _improve(system, size, least_gain):
             return error
         for _ in range(_QUICK_SWEEPS):
-            if not _improve(system, size, caution * error):
+            if not _improve(system, size, least_gain):
                 break
     return FAILED
 

@@ -111,7 +111,7 @@ def _solve_components(
         elif has_choices:
             error = solve_choices(system, size, triangle, precision)
         else:
-            error = solve_chain(system, size, triangle, precision)
+            error = solve_chain(system, size, triangle, precision, precision)
         if error == FAILED:
             return component
         mark = min(inherited + math.ceil(error / _ERROR_UNIT), _GREATEST_MARK)

@@ -1,7 +1,7 @@
 """The equations of one component, with what lies outside it already folded in.
 
-Every number is at least 0 and nothing is ever subtracted, so rounding errors stay relative however
-rarely a run leaves the component.
+Every number is at least 0, so a method that never subtracts keeps its rounding errors relative,
+however rarely a run leaves the component.
 """
 
 from typing import NamedTuple
@@ -47,9 +47,13 @@ class System(NamedTuple):
 
 
 def weighted_sum(system: System, row: int, values: Floats) -> float:
-    total = system.constant[row]
-    entry, end = system.starts[row], system.starts[row + 1]
+    return system.constant[row] + ahead(system, row, values, 0)  # type: ignore[no-any-return]
+
+
+def ahead(system: System, row: int, vectors: Floats, base: int) -> float:
+    """What the row's entries make of the vector that starts at `base`."""
+    total, entry, end = 0.0, system.starts[row], system.starts[row + 1]
     while entry < end:
-        total += system.weights[entry] * values[system.columns[entry]]
+        total += system.weights[entry] * vectors[base + system.columns[entry]]
         entry += 1
-    return total  # type: ignore[no-any-return]
+    return total
