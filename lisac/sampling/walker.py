@@ -20,7 +20,8 @@ from lisac.sampling.watches import EXPIRED, HIT, MISSED, OPEN, Ending, Endings, 
 from lisac.solve.checker import Checker
 from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.spaces import state_space
-from lisac.solve.strategies import Strategy, optimise, option_at
+from lisac.solve.strategies import optimise
+from lisac.solve.timetables import Strategy, option_at
 
 
 class _World(NamedTuple):

@@ -24,7 +24,11 @@ class Choices:
         self.starts = np.flatnonzero(self.option == 0)
 
     def best(
-        self, costs: Iterable[Floats], opposed: Mask, tolerance: float, among: Mask | None = None
+        self,
+        costs: Iterable[Floats | Longs],
+        opposed: Mask,
+        tolerance: float,
+        among: Mask | None = None,
     ) -> Mask:
         """The options of least cost, or greatest at the `opposed` nodes.
 

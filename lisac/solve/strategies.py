@@ -1,66 +1,27 @@
-"""Choices that achieve a measure's least or greatest value, as plain arrays.
+"""Choices that achieve a measure's least or greatest value.
 
 To evaluate a strategy, or any other way of choosing, check the space that `choices.decided` gives.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from lisac.ir.formulas import Always, Measure, Next, Optimum, RewardUntil, RewardWithin
 from lisac.native.graph import AGENT_CHOICE
-from lisac.native.kernels import Longs, Words
+from lisac.native.kernels import Longs
 from lisac.native.work import Work
 from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown
 from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.games import Game, Ranking
 from lisac.solve.reach import Mask
+from lisac.solve.timetables import Strategy, Timetable
 from lisac.solve.values import Values
 
-TIMED_TOLERANCE = 1e-12
-"""What counts as a tie under a step bound."""
 _STEADY_CHECK = 16
-
-
-class Strategy(NamedTuple):
-    """The entries of node n are those from `starts[n]` up to `starts[n + 1]`: none if no choice.
-
-    An entry gives the position of the edge to take while at least so many cycles remain, this one
-    included, unless a later entry applies too. A node's first entry is for 0 cycles: it serves
-    where there is no step bound, and once the bound has passed.
-    """
-
-    starts: Longs
-    remaining: Words
-    options: Words
-
-    @property
-    def nodes(self) -> Longs:
-        return np.flatnonzero(np.diff(self.starts))
-
-    def at(self, remaining: int = 0) -> Longs:
-        """The option of each of `nodes`."""
-        firsts = self.starts[self.nodes]
-        apply = np.add.reduceat(self.remaining <= remaining, firsts, dtype=np.int64)
-        return self.options[firsts + apply - 1].astype(np.int64)
-
-
-def option_at(strategy: Strategy, node: int, remaining: int) -> int:
-    """The position of the edge to take: 0 where there is no choice. Kernels may call it."""
-    low, high = strategy.starts[node], strategy.starts[node + 1]
-    if low == high:
-        return 0
-    while high - low > 1:
-        middle = (low + high) // 2
-        if strategy.remaining[middle] <= remaining:
-            low = middle
-        else:
-            high = middle
-    return strategy.options[low]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -133,27 +94,16 @@ class Optimiser:
     def solution(self) -> Solution:
         options = self.game.options(self.ranking)
         if self.cycles is None:
-            return Solution(self.ranking.values, self._strategy(options, []), None)
-        choices, changes = self.choices, []
-        is_state = choices.targets < self._checker.graph.states
-        untimed = [cost[choices.targets] for cost in self.ranking.costs]
-        sign, tied = -1 if self._maximises else 1, np.zeros_like(is_state)
+            strategy = Strategy.of(self._checker.graph.nodes, [(self.choices.nodes, 0, options)])
+            return Solution(self.ranking.values, strategy, None)
         steps = self.count_down()
         countdown = next(steps)
-        before, latest = countdown.values(choices.targets), np.full_like(options, -1)
+        maximises = self.opposed != self._maximises
+        timetable = Timetable(countdown.schedule, self.choices, maximises, self._untimed_ranks())
         for countdown in steps:
-            now = countdown.values(choices.targets)
-            costs, before = sign * np.where(is_state, before, now), now
-            best = choices.best([costs], self.opposed, TIMED_TOLERANCE)
-            if not np.array_equal(best, tied):
-                tied = best
-                best = choices.best(untimed, self._avoids, self.ranking.tolerance, among=tied)
-                previous, latest = latest, choices.first(best)
-                changed = np.flatnonzero(latest != previous)
-                changes.append((changed, countdown.remaining, latest[changed]))
-        afterwards = latest if self.starts_afresh and changes else options
-        values = Values(countdown.values(), countdown.schedule.error)
-        return Solution(values, self._strategy(afterwards, changes), self.cycles)
+            timetable.follow(countdown)
+        strategy = timetable.strategy(timetable.latest if self.starts_afresh else options)
+        return Solution(Values(countdown.values(), countdown.schedule.error), strategy, self.cycles)
 
     def count_down(self) -> Iterator[Countdown]:
         """The values with 0, 1, ... cycles left, up to the bound or until they stop changing."""
@@ -169,15 +119,12 @@ class Optimiser:
             if before is not None and np.array_equal(before, countdown.values(states)):
                 return
 
-    def _strategy(self, untimed: Longs, changes: Sequence[tuple[Longs, int, Longs]]) -> Strategy:
-        """Each change has positions among the choices, the cycles from which, and the options."""
-        changes = [(np.arange(len(untimed)), 0, untimed), *changes]
-        nodes = self.choices.nodes[np.concatenate([at for at, _, _ in changes])]
-        remaining = np.repeat([r for _, r, _ in changes], [len(at) for at, _, _ in changes])
-        order = np.argsort(nodes, kind="stable")
-        options = np.concatenate([options for _, _, options in changes])[order]
-        differs = (remaining[order] == 0) | (np.diff(options, prepend=-1) != 0)
-        order, options = order[differs], options[differs]
-        counts = np.bincount(nodes[order], minlength=self._checker.graph.nodes)
-        starts = np.append(0, np.cumsum(counts))
-        return Strategy(starts, remaining[order].astype(np.int32), options.astype(np.int32))
+    def _untimed_ranks(self) -> Longs:
+        """For each option, a number that is less the better it is without the step bound."""
+        choices, ranking = self.choices, self.ranking
+        costs = [cost[choices.targets] for cost in ranking.costs]
+        ranks, left = choices.option.copy(), np.ones(len(choices.option), np.bool_)
+        while left.any():
+            left = left & ~choices.best(costs, self._avoids, ranking.tolerance, among=left)
+            ranks[left] += len(ranks)
+        return ranks

@@ -14,7 +14,8 @@ from lisac.passes.simplify import simplify
 from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices, decided
 from lisac.solve.spaces import state_space
-from lisac.solve.strategies import optimise, option_at
+from lisac.solve.strategies import optimise
+from lisac.solve.timetables import option_at
 from tests.reference import expected
 from tests.reference.generator import random_program
 

@@ -14,7 +14,7 @@ from lisac.native.graph import Graph, degree, is_choice
 from lisac.native.kernels import Bytes, Floats, Words, kernel
 from lisac.solve.reach import Mask, Reversed
 from lisac.solve.results import Value
-from lisac.solve.strategies import Strategy, option_at
+from lisac.solve.timetables import Strategy, option_at
 
 NEARLY_ONE = 0.999
 """Above this, the chance of the opposite is worked with, since its small differences survive."""

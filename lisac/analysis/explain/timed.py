@@ -1,33 +1,18 @@
 """The play of a question with a step bound: the best choices depend on the cycles that remain."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from lisac.analysis.explain.flows import NEARLY_ONE, Flows, Play, Worths, negligible, weigh
 from lisac.analysis.explain.question import Question
 from lisac.analysis.explain.unrolling import MISSES, REACHES, Unrolling
 from lisac.ir.formulas import Always, Next, Optimum
-from lisac.native.kernels import Longs, Words, kernel
 from lisac.native.work import Work
-from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown, Schedule
+from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown
 from lisac.solve.choices import Choices
-from lisac.solve.strategies import TIMED_TOLERANCE, Strategy
+from lisac.solve.timetables import Strategy, Timetable
 from lisac.solve.values import Values
 
 _STEADY_CHECK = 64
-
-
-class _Options(NamedTuple):
-    """The options of choice c are `starts[c]` up to `starts[c + 1]`."""
-
-    choices: int
-    starts: Longs
-    slots: Words
-    closes: Words
-    """The most cycles that can remain when a run is there."""
-    best: Words
-    changed: Words
 
 
 class Timed:
@@ -74,54 +59,12 @@ class Timed:
     def _optimise(self, optimum: Optimum, opposite: bool) -> tuple[Countdown, Strategy]:
         """Unlike a strategy to run by, this need only be right for the runs from the start."""
         countdown = self._begin(optimum, opposite)
-        schedule, sign = countdown.schedule, 1.0 if (optimum == "max") != opposite else -1.0
-        nodes, options = _options(schedule)
-        changes = [(nodes, 0, options.best.copy())]
-        for left in range(1, schedule.cycles + 1 if len(nodes) else 0):
-            may_be_steady = left % _STEADY_CHECK == 0 and changes[-1][1] < left - 1
-            before = countdown.values() if may_be_steady else None
-            worths = Worths(schedule.slots, countdown.advance(left, self._work).worths, 0)
-            if count := _improve(options, worths, sign, left):
-                changed = options.changed[:count]
-                changes.append((nodes[changed], left, options.best[changed]))
-            elif before is not None and np.array_equal(before, countdown.values()):
+        schedule, choices = countdown.schedule, Choices(countdown.schedule.graph)
+        maximises = np.full(len(choices.nodes), (optimum == "max") != opposite)
+        timetable, changed = Timetable(schedule, choices, maximises), False
+        for left in range(1, schedule.cycles + 1 if len(choices.nodes) else 0):
+            before = None if changed or left % _STEADY_CHECK else countdown.values()
+            changed = timetable.follow(countdown.advance(left, self._work))
+            if not changed and before is not None and np.array_equal(before, countdown.values()):
                 break
-        return countdown.advance(schedule.cycles, self._work), _strategy(schedule, changes)
-
-
-def _options(schedule: Schedule) -> tuple[Longs, _Options]:
-    choices = Choices(schedule.graph)
-    closes = np.zeros(schedule.graph.nodes, np.int32)
-    closes[schedule.nodes] = schedule.closes
-    count, starts = len(choices.nodes), np.append(choices.starts, len(choices.targets))
-    best, changed = np.zeros((2, count), np.int32)
-    slots = schedule.slots[choices.targets]
-    return choices.nodes, _Options(count, starts, slots, closes[choices.nodes], best, changed)
-
-
-def _strategy(schedule: Schedule, changes: list[tuple[Longs, int, Words]]) -> Strategy:
-    nodes = np.concatenate([nodes for nodes, _, _ in changes])
-    order = np.argsort(nodes, kind="stable")
-    left = np.repeat([left for _, left, _ in changes], [len(nodes) for nodes, _, _ in changes])
-    options = np.concatenate([options for _, _, options in changes])
-    starts = np.append(0, np.cumsum(np.bincount(nodes, minlength=schedule.graph.nodes)))
-    return Strategy(starts, left[order].astype(np.int32), options[order])
-
-
-@kernel
-def _improve(options: _Options, worths: Worths, sign: float, left: int) -> int:
-    """Replace each option that another now beats. Returns how many are listed as changed."""
-    count = 0
-    for choice in range(options.choices):
-        if left > options.closes[choice]:
-            continue
-        start, best = options.starts[choice], options.best[choice]
-        to_beat = sign * worths.values[options.slots[start + best]] * (1 + sign * TIMED_TOLERANCE)
-        for option in range(options.starts[choice + 1] - start):
-            worth = sign * worths.values[options.slots[start + option]]
-            if worth > to_beat:
-                best, to_beat = option, worth
-        if best != options.best[choice]:
-            options.best[choice], options.changed[count] = best, choice
-            count += 1
-    return count
+        return countdown.advance(schedule.cycles, self._work), timetable.strategy()

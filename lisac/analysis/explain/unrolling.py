@@ -20,7 +20,7 @@ from lisac.native.graph import Graph, degree, is_choice
 from lisac.native.kernels import Bytes, Floats, Longs, Words, kernel
 from lisac.native.table import grown
 from lisac.native.work import Work
-from lisac.solve.strategies import Strategy, option_at
+from lisac.solve.timetables import Strategy, option_at
 
 UNDECIDED, REACHES, MISSES = range(3)
 

@@ -14,7 +14,8 @@ from lisac.native.kernels import Floats
 from lisac.native.work import Work
 from lisac.solve.choices import Choices
 from lisac.solve.reach import Mask, Reversed
-from lisac.solve.strategies import Strategy, optimise
+from lisac.solve.strategies import optimise
+from lisac.solve.timetables import Strategy
 from lisac.solve.unbounded import Reaching
 
 _RAREST = 1e-300
@@ -83,9 +84,7 @@ def _greedy(question: Question, values: Floats, optimum: Optimum) -> Strategy:
     options = choices.first(
         choices.best([np.minimum(values[choices.targets], 1e300)], maximises, 0)
     )
-    counts = np.bincount(choices.nodes, minlength=question.graph.nodes)
-    remaining = np.zeros(len(options), np.int32)
-    return Strategy(np.append(0, np.cumsum(counts)), remaining, options.astype(np.int32))
+    return Strategy.of(question.graph.nodes, [(choices.nodes, 0, options)])
 
 
 def _keeps_its_value(question: Question, chain: _Chain, values: Floats, visits: Floats) -> bool:

@@ -17,7 +17,7 @@ from lisac.runtime.policies import Candidate, Choice, Policy, Setting
 from lisac.runtime.tracking import Tracker
 from lisac.runtime.trees import Fork, Leaf, Tree
 from lisac.solve.results import Value
-from lisac.solve.strategies import TIMED_TOLERANCE
+from lisac.solve.timetables import TIMED_TOLERANCE
 
 _EXPECTED_TIE = 1e-9
 """An expected value this near a forecast's threshold, relative, counts as equal to it."""
