@@ -26,6 +26,8 @@ from lisac.prism.syntax import ATOM, OR, PRODUCT, SUM, Syntax
 _PHASE = "phase"
 _LONGEST_LABEL = 40
 _WIDTH = 100
+_MOST_ON_A_LINE = 12
+_NEXT_LINE = "\n      & "
 
 Row = tuple[object, ...]
 
@@ -159,8 +161,9 @@ class _Writer:
         subjects = (model.subject.get(name) for name in dict.fromkeys((module.subject, *owners)))
         quotes: list[Subject] = []
         for subject in filter(None, subjects):
-            is_repeat = (
-                quotes and subject.line == quotes[0].line and subject.quote in quotes[0].quote
+            is_repeat = any(
+                subject.line == other.line and subject.quote in other.quote
+                for other in quotes[:1] + quotes[-1:]
             )
             if subject.quote and not is_repeat:
                 quotes.append(subject)
@@ -198,7 +201,7 @@ class _Writer:
 
     def _updates(self, updates: Updates) -> str:
         parts = (f"({self._names(name)}'={self._syntax.number(value)})" for name, value in updates)
-        return " & ".join(parts) or "true"
+        return (_NEXT_LINE if len(updates) > _MOST_ON_A_LINE else " & ").join(parts) or "true"
 
     def _earnings(self) -> list[tuple[str, list[Row]]]:
         rows: dict[str, list[Row]] = {name: [] for name in self._model.rewards}

@@ -11,8 +11,8 @@ from lisac.ir.expressions import Expr, references
 from lisac.ir.nodes import Assign, Draw, Let, Model, Stage
 from lisac.ir.verify import state_ranges
 from lisac.passes.order import Net, arrange
-from lisac.prism.modules import Command, Module, add_commands, group
-from lisac.prism.phases import Schedule
+from lisac.prism.modules import Command, Module, add_commands, group, merged
+from lisac.prism.phases import Schedule, schedule_cycle
 from lisac.prism.primitives import Primitives
 from lisac.prism.spills import Definition, Steps, restate
 
@@ -49,7 +49,7 @@ def _attempt(model: Model, apart: Collection[str]) -> Layout | None:
     steps = Steps(state_ranges(model))
     primitives = Primitives(steps.ranges)
     stages = [Stage(stage.name, primitives.block(stage.statements)) for stage in model.stages]
-    cycle = Schedule(stages, least=2)
+    cycle = schedule_cycle(stages)
     restate(cycle, steps)
     fixed = {s.variable: s.value for s in model.init if isinstance(s, Assign)}
     starts = {name: value for name, value in fixed.items() if isinstance(value, int)}
@@ -70,7 +70,7 @@ def _attempt(model: Model, apart: Collection[str]) -> Layout | None:
     observed = (*atoms.values(), *(earn.times for earn, _ in steps.earnings))
     wanted = {name for names in (*reads, *map(references, observed)) for name in names}
     used = _used(steps.definitions, wanted)
-    modules = _arranged(steps, modules, reads, used)
+    modules = merged(_arranged(steps, modules, reads, used))
     return Layout(cycle.phases, set_up, steps, modules, used, _inlined(used, reads), starts, atoms)
 
 

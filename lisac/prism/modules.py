@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from lisac.ir.expressions import Expr, Ref, both, equals, op
 from lisac.ir.intervals import Interval
@@ -16,6 +17,9 @@ Updates = tuple[tuple[str, Expr], ...]
 
 _MOST_STEPS = 64
 """A longer plan gets one command in all, not one for each step."""
+_MOST_CERTAIN = 40
+"""The tools pay for each module in each state. Past this many that make no draw or choice, such
+neighbours are merged, up to this many in one."""
 
 
 @dataclass(frozen=True)
@@ -74,17 +78,49 @@ def add_commands(model: Model, steps: Steps, modules: Sequence[Module]) -> None:
     writes: dict[tuple[int, int], list[Write]] = defaultdict(list)
     for write in sorted(steps.writes, key=lambda write: rank[write.variable]):
         writes[write.phase, home[write.variable]].append(write)
+    by_step = not _is_crowded(modules)
     for (phase, at), own in sorted(writes.items(), key=lambda item: item[0]):
         module, writer = modules[at], _Writer(steps, phase, own)
         source, index = module.sources.get(phase), model.variable.get(own[0].variable)
+        is_fixed = isinstance(own[0].value, int)
         if isinstance(source, Draw):
             module.commands += [writer.draw(source, case) for case in source.cases]
         elif isinstance(source, Choose):
             module.commands += writer.choose(source)
-        elif index and _is_short_plan(model, index) and not isinstance(own[0].value, int):
+        elif by_step and index and _is_short_plan(model, index) and not is_fixed:
             module.commands += writer.follow(index)
         else:
             module.commands.append(writer.plain())
+
+
+def merged(modules: list[Module]) -> list[Module]:
+    """The same variables in the same order, in fewer modules if there are very many."""
+    if not _is_crowded(modules):
+        return modules
+    result: list[Module] = []
+    for is_certain, neighbours in groupby(modules, lambda module: not module.sources):
+        run, size = list(neighbours), _MOST_CERTAIN if is_certain else 1
+        result += (_as_one(run[at : at + size]) for at in range(0, len(run), size))
+    return result
+
+
+def _is_crowded(modules: Sequence[Module]) -> bool:
+    return sum(not module.sources for module in modules) > _MOST_CERTAIN
+
+
+def _as_one(run: Sequence[Module]) -> Module:
+    if len(run) == 1:
+        return run[0]
+    updates: dict[int, Updates] = defaultdict(tuple)
+    for command in (command for module in run for command in module.commands):
+        [own] = command.branches
+        updates[command.phase] += own
+    return Module(
+        f"{run[0].title} and others",
+        run[0].subject,
+        [name for module in run for name in module.variables],
+        commands=[Command(phase, 1, {updates[phase]: ONE}) for phase in sorted(updates)],
+    )
 
 
 def _title(model: Model, source: Source) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
+from lisac.ir.chances import reads_clock
 from lisac.ir.expressions import Expr, Op, Ref, references
 from lisac.ir.nodes import Assign, Choose, Draw, Earn, Let, Stage, Statement, expressions
 
@@ -24,7 +25,7 @@ _DEEPEST = 200
 _MOST_STORED = 8
 """The tools pay for each variable in each state, so more than these cost more than a phase."""
 _SPARE_COPIES = 32
-"""A further phase costs as much as the whole block, so that much may be copied to spare one."""
+"""A further phase costs the tools about as much as this many copies of the whole block."""
 
 
 class Level(NamedTuple):
@@ -65,8 +66,13 @@ class Schedule:
     to be kept. The temporaries in `cuts` must be stored before anything reads them.
     """
 
-    def __init__(self, stages: Sequence[Stage], least: int, apart: Collection[str] = ()) -> None:
-        """`apart` names the sources whose modules must write nothing but their outcome."""
+    def __init__(
+        self, stages: Sequence[Stage], least: int, apart: Collection[str] = (), copies: int = 0
+    ) -> None:
+        """`apart` names the sources whose modules must write nothing but their outcome.
+
+        Formulas that are too large stay uncut until they add up to `copies` of the whole block.
+        """
         self.cuts = set(apart)
         self._levels: dict[str, Level] = {}
         self._bulk: dict[str, _Bulk] = {}
@@ -79,7 +85,7 @@ class Schedule:
             for statement in stage.statements
         ]
         self._mentions = Counter(name for *_, reads in found for name in reads)
-        self._spare = _SPARE_COPIES * self._mentions.total()
+        self._spare = copies * self._mentions.total()
         steps = []
         for statement, stage, senses, mentioned in found:
             reads = tuple(dict.fromkeys(mentioned))
@@ -96,9 +102,9 @@ class Schedule:
                 if not _is_cheap(bulk, self._mentions[name]) and self._cut_earlier(reads, level):
                     bulk = self._measure(value)
                 self._bulk[name] = bulk
-                if level.source and not self._can_copy(bulk, self._outcomes[level.source]):
+                if level.source and not self._can_copy(bulk, self._outcomes[level.source], level):
                     level = Level(level.shared)
-                is_large = not self._can_copy(bulk, self._mentions[name])
+                is_large = not self._can_copy(bulk, self._mentions[name], level)
                 self._define(name, level, is_large or bulk.depth > _DEEPEST)
             case Draw(name) | Choose(name):
                 level = Level(self._order(statement, max(level.shared, floor)), name)
@@ -110,10 +116,11 @@ class Schedule:
                 return Level(level.shared)
         return level
 
-    def _can_copy(self, bulk: _Bulk, times: int) -> bool:
+    def _can_copy(self, bulk: _Bulk, times: int, level: Level) -> bool:
+        """What the first phase knows can be stored for the second, which there always is."""
         if _is_cheap(bulk, times):
             return True
-        if fits := bulk.expanded * (times - 1) <= self._spare:
+        if fits := level.phase > 0 and bulk.expanded * (times - 1) <= self._spare:
             self._spare -= bulk.expanded * (times - 1)
         return fits
 
@@ -167,12 +174,25 @@ class Schedule:
         return step
 
 
+def schedule_cycle(stages: Sequence[Stage]) -> Schedule:
+    """In two phases or more, with longer formulas only if that spares a phase."""
+    short = Schedule(stages, least=2)
+    if short.phases == 2:
+        return short
+    return min(short, Schedule(stages, least=2, copies=_SPARE_COPIES), key=lambda it: it.phases)
+
+
 def _is_cheap(bulk: _Bulk, times: int) -> bool:
     return (bulk.expanded - _SMALL) * (times - 1) <= _MOST_COPIED + 16 * bulk.written
 
 
 def _reads(statement: Statement) -> list[str]:
-    return [name for expr in expressions(statement) for name in references(expr)]
+    """Once for each time that it is written: a draw's guards and weights repeat its clock."""
+    names = [name for expr in expressions(statement) for name in references(expr)]
+    if isinstance(statement, Draw):
+        repeats = sum(len(c.weights) if reads_clock(c) else 1 for c in statement.cases if c.span)
+        names += list(references(statement.clock)) * repeats
+    return names
 
 
 def _is_root(step: Step) -> bool:

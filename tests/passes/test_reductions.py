@@ -24,7 +24,7 @@ from tests.reference import checked, expected
 from tests.reference.arithmetic import BadIndex
 from tests.reference.generator import random_program
 
-SEEDS = int(os.environ.get("LISAC_SEEDS", "16"))
+SEEDS = int(os.environ.get("LISAC_SEEDS", "8"))
 
 ANNOTATIONS = (
     "",

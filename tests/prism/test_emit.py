@@ -169,6 +169,64 @@ def test_many_plans_that_share_a_resource_take_few_phases():
     agrees_with_reference(text)
 
 
+CROWDS = {
+    "one resource": ("uses Arm Whenever #[Turn] = s mod 3", None),
+    "one resource and one each": ("uses Arm, Bay <s> Whenever #[Turn] = s mod 3", None),
+    "ranked for a resource": ("priority s uses Arm Whenever ^[Go] and #[Turn] != s mod 3", None),
+    "ranked for an event": ("priority s If ^[Go] while #[Turn] != s mod 3", None),
+    "open choice": ("If ^[Go] while #[Turn] != s mod 3", None),
+    "first": ("If ^[Go] while #[Turn] != s mod 3", "first"),
+    "uniform": ("If ^[Go] while #[Turn] != s mod 3", "uniform"),
+}
+
+
+def crowd(kind, plans):
+    return f"""
+        COUNTERS
+        Turn. {{0..2}}
+        PERCEPTION PROCESS
+        Go. {{[],[0.5,1,0]}}
+        ACTIONS
+        For each t in 0..2: Turn to <t>. {{At <t> [1,1,0]}}
+        REASONING
+        For each t in 0..2: If ^[At <t>] then #[Turn] := t.
+        EXECUTABLE PLANS
+        For each s in 1..{plans}: {CROWDS[kind][0]} then [Turn to <s mod 3>.].
+        PROPERTIES
+        "turns": P=? [ F<=6 #[Turn] = 2 ]
+        """
+
+
+def expanded_size(text):
+    """The names and numbers in a model once each formula is put in its places."""
+    sizes = {}
+
+    def size(part):
+        return sum(sizes.get(word, 1) for word in re.findall(r"\w+", part))
+
+    for name, value in re.findall(r"^formula (\w+) = (.*)", text, re.MULTILINE):
+        sizes[name] = size(value)
+    return size(re.sub(r"^formula.*|//.*", "", text, flags=re.MULTILINE))
+
+
+@pytest.mark.parametrize("kind", CROWDS)
+def test_many_plans_make_a_file_in_proportion(kind):
+    """Naming each earlier rival would take 200 conditions a plan, of several words each."""
+    text = emit(compiled(crowd(kind, 400), CROWDS[kind][1])).model
+    assert len(text) < 700 * 400
+    assert expanded_size(text) < 600 * 400
+    assert text.count("\nformula ") <= 200
+    assert text.count("\nmodule ") < 60
+    assert int(re.search(r"takes (\d+) steps", text)[1]) <= 7
+
+
+@on_both_engines
+@pytest.mark.parametrize("kind", ["ranked for a resource", "uniform"])
+def test_many_plans_keep_their_values(check, kind):
+    text, select = crowd(kind, 60), CROWDS[kind][1]
+    assert answers(check(compiled(text, select))) == close_to(expected(checked(text), select))
+
+
 def test_a_long_delay_is_one_command():
     model = compiled("""
         INITIAL ACTIONS

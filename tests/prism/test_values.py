@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from lisac.lower.cycle import lower
-from lisac.prism import phases, primitives
+from lisac.prism import layout, modules, phases, primitives
 from lisac.solve.prism import check_with_prism
 from lisac.solve.storm import check_with_storm
 from tests.prism.support import answers, close_to, compiled, needs_prism, on_both_engines
@@ -52,6 +52,12 @@ def test_random_programs_in_storm():
 @needs_prism
 def test_random_programs_in_prism():
     compare_with_reference(check_with_prism, range(SEEDS // 8))
+
+
+def test_random_programs_written_as_if_they_were_large(monkeypatch):
+    monkeypatch.setattr(layout, "_MOST_FORMULAS", 1)
+    monkeypatch.setattr(modules, "_MOST_CERTAIN", 3)
+    compare_with_reference(check_with_storm, range(2 * SEEDS, 2 * SEEDS + SEEDS // 2))
 
 
 def test_random_programs_cut_into_many_phases(monkeypatch):
