@@ -17,6 +17,7 @@ for solver in (environment.solver().native(), environment.solver().min_max()):
 started = time.perf_counter()
 built = stormpy.build_model[float](program, formulas, engine=engine)
 print(f"Time for model construction: {time.perf_counter() - started} seconds")
+print(f"States: {built.nr_states}")
 for formula in formulas:
     result = stormpy.model_checking(
         built, formula, only_initial_states=True, engine=engine, environment=environment
