@@ -35,7 +35,8 @@ def first_of(code: Code, name: str, conditions: Sequence[Expr]) -> Expr:
 
 def verdicts(code: Code, levels: Sequence[Sequence[Claim]]) -> dict[tuple[str, bool], Expr]:
     """By plan and `is_new`: when a running plan is ousted, or a chosen one starts."""
-    arbiter, found = _Arbiter(code), {}
+    arbiter = _Arbiter(code)
+    found: dict[tuple[str, bool], Expr] = {}
     for resources, claims in _queues(levels):
         if sum(claim.is_new for claim in claims) > FEW:
             own = arbiter.together(resources, claims)
