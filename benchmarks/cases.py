@@ -28,6 +28,7 @@ TUNED_ON = {
     "survey-team": ("blocks=1 dives=1 patience=4 jitter=0", "blocks=8", None),
     "convoy": ("stages=4 tank=7", "stages=38 tank=62", "stages=120 tank=200"),
     "greenhouse": ("tank=2 growth=3", "tank=30 growth=30", "tank=90 growth=90"),
+    "drift": ("reach=14", None, None),
 }
 KEPT_ASIDE = {
     "windfarm": ("life=3", "life=17", "life=37"),

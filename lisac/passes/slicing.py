@@ -7,6 +7,7 @@ from lisac.ir import formulas
 from lisac.ir.formulas import Property
 from lisac.ir.nodes import Assign, Choose, Earn, Fail, Model, Statement
 from lisac.passes.dead import reset_dead
+from lisac.passes.faults import can_fail
 from lisac.passes.liveness import Dependencies, names_in, reads, without_dead_temporaries
 from lisac.passes.memoryless import draw_afresh
 from lisac.passes.simplify import keep_statements, simplify
@@ -46,8 +47,7 @@ class Slicer:
         and states need not be the program's, so it cannot explain or steer a run."""
         sliced = self.slice(properties)
         # The run to a fault is retold in the whole model, from the outcomes of the slice's draws.
-        can_fail = any(isinstance(s, Fail) for s in (*sliced.init, *sliced.cycle))
-        if not can_fail and (fresh := draw_afresh(sliced)) is not sliced:
+        if not can_fail(sliced) and (fresh := draw_afresh(sliced)) is not sliced:
             sliced = Slicer(fresh).slice(properties)
         return reset_dead(sliced)
 
