@@ -60,7 +60,7 @@ def timed(command, limit=3600.0, mebibytes=0, overtime=0.0):
         seconds = time.perf_counter() - started
         ended.set()
         output.seek(0)
-        was_stopped = process.returncode == -signal.SIGKILL and seconds >= limit
+        was_stopped = os.WIFSIGNALED(process.returncode) and seconds >= limit
         return Timing(seconds, usage.ru_maxrss / 1024, output.read(), was_stopped)
 
 
