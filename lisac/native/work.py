@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,25 +56,51 @@ class Work:
     def each(
         self, task: Callable[[_Item], _Result], items: Iterable[_Item], threads: int = CORES
     ) -> list[_Result]:
-        """The task's result for each item. The calling thread only waits, so it gets signals.
+        """The task's result for each item. The outermost caller only waits, so it gets signals.
 
-        However tasks nest, no more of them work at once than there are cores, to save memory.
+        However tasks nest, no more of them work at once than there are cores. A task takes on its
+        own items before it gives up its core, so what it has prepared does not idle in memory.
         """
+        waiting = deque((Future[_Result](), partial(task, item)) for item in items)
+        futures, has_core = [future for future, _ in waiting], getattr(_thread, "has_core", False)
 
-        def on_a_core(item: _Item) -> _Result:
+        def help_out() -> None:
             with self._cores:
                 _thread.has_core = True
-                return task(item)
+                _work_through(waiting)
 
-        pool, had_core = ThreadPoolExecutor(threads), getattr(_thread, "has_core", False)
-        if had_core:
-            self._cores.release()
         try:
-            return list(pool.map(on_a_core, items))
+            for _ in range(min(threads, len(futures)) - has_core):
+                threading.Thread(target=help_out).start()
+            if has_core:
+                _work_through(waiting)
+            self._wait_for(futures, has_core)
         except KeyboardInterrupt:
             self.cancelled[0] = 1
+            _work_through(waiting, is_wanted=False)
+            wait(futures)
             raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-            if had_core:
-                self._cores.acquire()
+        return [future.result() for future in futures]
+
+    def _wait_for(self, futures: Sequence[Future[_Result]], has_core: bool) -> None:
+        if lends_core := has_core and not all(future.done() for future in futures):
+            self._cores.release()
+        wait(futures)
+        if lends_core:
+            self._cores.acquire()
+
+
+def _work_through(
+    waiting: deque[tuple[Future[_Result], partial[_Result]]], is_wanted: bool = True
+) -> None:
+    """After a task has failed, the others are not begun."""
+    with suppress(IndexError):
+        while True:
+            future, task = waiting.popleft()
+            try:
+                if not is_wanted:
+                    raise CancelledError
+                future.set_result(task())
+            except BaseException as error:
+                future.set_exception(error)
+                is_wanted = False

@@ -1,7 +1,6 @@
 """What a graph settles without its weights: what can be reached, and where choices can loop."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +24,9 @@ class Condensed:
         marked, count = seeds.copy(), len(self.order.ends) - 1
         if _spread(self.graph, self.order, count, marked.view(np.uint8), int(unavoidable)):
             return marked
-        return self._reversed.attractor(marked, unavoidable)
+        outside = np.ones_like(marked)
+        outside[self.order.nodes] = False
+        return Reversed.of(self.graph.ended(outside)).attractor(marked, unavoidable)
 
     def without_end_components(self, inside: Mask) -> "Condensed":
         """The graph in which each largest end component `inside` is a choice among its ways out."""
@@ -42,12 +43,6 @@ class Condensed:
                 return Condensed(graph, self.order)
             inside[nodes[leaks]] = False
         return self
-
-    @cached_property
-    def _reversed(self) -> Reversed:
-        outside = np.ones(self.graph.nodes, np.bool_)
-        outside[self.order.nodes] = False
-        return Reversed.of(self.graph.ended(outside))
 
 
 def _collapse(graph: Graph, nodes: Longs, labels: Words, owner: Longs, exits: Words) -> Graph:

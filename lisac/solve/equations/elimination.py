@@ -7,6 +7,8 @@ import numpy as np
 from lisac.native.kernels import Floats, Longs, Words
 from lisac.solve.equations.system import System
 
+_LEAST_WORK = 2**16
+
 
 class Triangle(NamedTuple):
     """Each row in terms of later rows only."""
@@ -25,8 +27,10 @@ class Triangle(NamedTuple):
 
 
 def eliminate(system: System, size: int, triangle: Triangle, work: int) -> bool:
-    """Whether it solved the system within that much work and the triangle's room."""
+    """Whether it solved the system within about that much work and the triangle's room."""
     dense, value, heap = system.spare, system.value, triangle.heap
+    # The work is paid out by the row, so that a hopeless attempt ends before it fills memory.
+    allowance, work = work // size + 1, work // 16 + _LEAST_WORK
     for row in range(size):
         dense[row] = -1.0  # The column is not in the heap.
     for row in range(size):
@@ -54,6 +58,7 @@ def eliminate(system: System, size: int, triangle: Triangle, work: int) -> bool:
                 stored += 1
                 work -= 8
         moves_on += leaves
+        work += allowance
         if work < 0 or moves_on == 0 or system.cancelled[0]:
             return False
         for entry in range(triangle.starts[row], stored):

@@ -29,17 +29,17 @@ def solve_chain(
 
     A guess that is proved cannot reach every `precision`, so it need only be good `enough`.
     """
-    entries, effort = system.starts[size] + size, 16
+    entries, effort, sweeps = system.starts[size] + size, 16, 16
     while effort < _MOST_EFFORT and not system.cancelled[0]:
         if eliminate(system, size, triangle, effort * entries):
             return _DIRECT_ERROR
-        error = extrapolate(system, size, precision, 8 * effort)
+        error = extrapolate(system, size, precision, sweeps)
         if error <= precision:
             return error
         error = guess_and_prove(system, size, 32 * effort)
         if error <= enough:
             return error
-        effort *= 8
+        effort, sweeps = 8 * effort, 64 * effort
     return FAILED
 
 
