@@ -26,12 +26,16 @@ RESULTS = HERE / "results.json"
 REFERENCE = "Storm sparse"
 LEAST_PATIENCE = 5.0
 ROOM = 2.2
+LONG = 25.0
+"""A run of so many seconds is not repeated."""
 
 
 def measure(name, constants, arguments):
     options = [f"--const={key}={value}" for key, value in constants.items()]
-    runs = [timed([*LISAC, "check", program(name), *options, "--json"]) for _ in range(2)]
-    ours = min(runs, key=lambda run: run.seconds)
+    command = [*LISAC, "check", program(name), *options, "--json"]
+    ours = timed(command)
+    if ours.seconds < LONG:
+        ours = min(ours, timed(command), key=lambda run: run.seconds)
     report = json.loads(ours.output)
     values = [float(value) for result in report["results"] for value in list(result.values())[1:]]
     row = {"program": name, "size": arguments.size, "constants": constants}

@@ -9,31 +9,36 @@ from checking import REFERENCE, RESULTS
 from processes import HERE
 
 CHART = HERE.parent / "docs/figures/checking.svg"
-HEADINGS = "Program", "States", "lisac, s", "Storm, s", "PRISM, s", "To Storm", "To any engine"
+HEADINGS = (
+    "Program | States | lisac, s | Storm, s | PRISM, s | Ratio | lisac, MiB | Storm, MiB | Share"
+)
 
 
 def fastest(row, prefix=""):
-    """The quickest run that did not fail. If it was stopped, it bounds all the others too."""
+    """The quickest run that did not give up. If it was stopped, it bounds all the others too."""
     runs = (run for name, run in row["peers"].items() if name.startswith(prefix))
     return min((run for run in runs if run["outcome"] != "failed"), key=lambda run: run["seconds"])
 
 
-def ratio(row, prefix=""):
-    return fastest(row, prefix)["seconds"] / row["lisac"]["seconds"]
+def ratio(row):
+    return fastest(row)["seconds"] / row["lisac"]["seconds"]
 
 
 def cells(row):
-    def bounded(prefix, text):
-        return f"> {text}" if fastest(row, prefix)["outcome"] == "stopped" else text
+    def bounded(run, text, sign=">"):
+        return f"{sign} {text}" if run["outcome"] == "stopped" else text
 
+    ours, storm = row["lisac"], row["peers"][REFERENCE]
+    peers = (fastest(row, peer) for peer in ("Storm", "PRISM"))
     return [
         row["program"] + (" †" if row["aside"] else ""),
         f"{row['states']:,}",
-        f"{row['lisac']['seconds']:.1f}",
-        *(bounded(peer, f"{fastest(row, peer)['seconds']:.1f}") for peer in (REFERENCE, "PRISM")),
-        *(bounded(peer, f"{ratio(row, peer):.1f}") for peer in (REFERENCE, "")),
-        f"{row['lisac']['mebibytes']:,}",
-        bounded(REFERENCE, f"{row['peers'][REFERENCE]['mebibytes']:,}"),
+        f"{ours['seconds']:.1f}",
+        *(bounded(run, f"{run['seconds']:.1f}") for run in peers),
+        bounded(fastest(row), f"{ratio(row):.1f}"),
+        f"{ours['mebibytes']:,}",
+        bounded(storm, f"{storm['mebibytes']:,}"),
+        bounded(storm, f"{ours['mebibytes'] / storm['mebibytes']:.2f}", "<"),
     ]
 
 
@@ -41,7 +46,7 @@ def draw(rows):
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "lisac"})
     figure, axes = plt.subplots(figsize=(7, 4), layout="constrained")
     axes.scatter([r["states"] for r in rows], [r["lisac"]["seconds"] for r in rows], label="lisac")
-    for peer, colour in ((REFERENCE, "C1"), ("PRISM", "C2")):
+    for peer, colour in (("Storm", "C1"), ("PRISM", "C2")):
         for outcome, marker in (("finished", "o"), ("stopped", "^")):
             chosen = [row for row in rows if fastest(row, peer)["outcome"] == outcome]
             points = (
@@ -59,14 +64,12 @@ def main():
     rows = json.loads(RESULTS.read_text())
     for size in SIZES:
         if chosen := [row for row in rows if row["size"] == size]:
-            print(
-                "\n|", " | ".join(HEADINGS), "| lisac, MiB | Storm, MiB |\n| --- |" + " ---: |" * 8
-            )
+            print(f"\n| {HEADINGS} |\n| --- |" + " ---: |" * HEADINGS.count("|"))
         for row in sorted(chosen, key=lambda row: row["aside"]):
             print("|", " | ".join(cells(row)), "|")
         for aside, name in ((False, "tuned on"), (True, "kept aside")):
-            if ratios := [ratio(row, REFERENCE) for row in chosen if row["aside"] == aside]:
-                print(f"Geometric mean to Storm, {name}: {geometric_mean(ratios):.1f}")
+            if ratios := [ratio(row) for row in chosen if row["aside"] == aside]:
+                print(f"Geometric mean, {name}: {geometric_mean(ratios):.1f}")
     draw(rows)
 
 
