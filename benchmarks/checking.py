@@ -24,7 +24,6 @@ import lisac
 
 RESULTS = HERE / "results.json"
 REFERENCE = "Storm sparse"
-LEAST_PATIENCE = 5.0
 ROOM = 2.2
 LONG = 25.0
 """A run of so many seconds is not repeated."""
@@ -43,7 +42,7 @@ def measure(name, constants, arguments):
     row |= {"explored": report["model"]["states"], "lisac": summary(ours), "peers": {}}
     with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts at its parent's.
         row |= apart.submit(whole_model, name, constants).result()
-    limit = max(arguments.patience * ours.seconds, LEAST_PATIENCE)
+    limit = max(arguments.patience * ours.seconds, arguments.least)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
         commands = peer_commands(
             *timed([*LISAC, "compile", program(name), *options, "-o", folder]).output.splitlines()
@@ -93,6 +92,7 @@ def main():
     parser.add_argument("programs", nargs="*", default=list(cases))
     parser.add_argument("--size", choices=SIZES, default="1e6")
     parser.add_argument("--patience", type=float, default=12)
+    parser.add_argument("--least", type=float, default=5, help="seconds that each peer gets")
     parser.add_argument("--overtime", type=float, default=600)
     parser.add_argument("--jobs", type=int, default=1, help="peers at once; lisac runs alone")
     parser.add_argument("--engine", action="append", help='only this peer, as "Storm sparse"')
