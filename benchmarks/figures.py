@@ -17,7 +17,8 @@ HEADINGS = (
 def fastest(row, prefix=""):
     """The quickest run that did not give up. If it was stopped, it bounds all the others too."""
     runs = (run for name, run in row["peers"].items() if name.startswith(prefix))
-    return min((run for run in runs if run["outcome"] != "failed"), key=lambda run: run["seconds"])
+    runs = (run for run in runs if run["outcome"] != "failed")
+    return min(runs, key=lambda run: run["seconds"], default={"outcome": "not run"})
 
 
 def ratio(row):
@@ -34,7 +35,7 @@ def cells(row):
         row["program"] + (" †" if row["aside"] else ""),
         f"{row['states']:,}",
         f"{ours['seconds']:.1f}",
-        *(bounded(run, f"{run['seconds']:.1f}") for run in peers),
+        *(bounded(run, f"{run['seconds']:.1f}") if "seconds" in run else "" for run in peers),
         bounded(fastest(row), f"{ratio(row):.1f}"),
         f"{ours['mebibytes']:,}",
         bounded(storm, f"{storm['mebibytes']:,}"),
