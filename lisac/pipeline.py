@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypedDict
 
@@ -13,7 +12,7 @@ from lisac.diagnostics import Source, refusal
 from lisac.files import write_files
 from lisac.ir.nodes import AGENT, Choose, Model
 from lisac.lower import Select
-from lisac.solve.results import CheckReport
+from lisac.solve.results import CheckReport, notes_of
 
 if TYPE_CHECKING:
     from lisac.front.gauges import Measuring
@@ -145,7 +144,7 @@ class Pipeline:
             from lisac.solve.prism import check_with_prism
 
             report = check_with_prism(asked.model, Path(prism) if prism else None, exact)
-        elif engine == "storm" or (exact and find_spec("stormpy") and not asked.model.forecasts):
+        elif engine == "storm":
             from lisac.solve.storm import check_with_storm
 
             report = check_with_storm(asked.model, exact)
@@ -154,7 +153,9 @@ class Pipeline:
 
             with asked.exploring(max_states, max_memory, progress) as work:
                 report = check(asked.model, work, exact)
-        return replace(report, notes=(*report.notes, *caveats(asked.model)))
+        return replace(
+            report, notes=(*report.notes, *caveats(asked.model), *notes_of(report.results))
+        )
 
     @contextmanager
     def exploring(

@@ -12,6 +12,7 @@ Relation = Literal["<", "<=", ">", ">="]
 
 MIRRORED: dict[str, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 """Each relation once both of its sides are negated."""
+OTHER_OPTIMUM: dict[str, Optimum] = {"min": "max", "max": "min"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +125,10 @@ def rewards(formula: Formula) -> list[str]:
         for part in walk(formula)
         if isinstance(part, Query) and isinstance(part.measure, RewardUntil | RewardWithin)
     ]
+
+
+def asks_for_a_number(formula: Formula) -> bool:
+    return isinstance(formula, Query) and not formula.threshold
 
 
 def is_flat(formula: Formula) -> bool:

@@ -16,6 +16,12 @@ CHANCE, AGENT_CHOICE, FREE_CHOICE, FORECAST_CHOICE = range(4)
 NO_EDGES, ONE_EDGE = range(2)
 """Patterns that every graph has. A state that was not explored further has no edges."""
 
+UNIT = 2.0**-53
+"""The relative error of one rounding to a double. A weight is a product of rounded weights, one for
+each draw that has several outcomes, so those of a node with d edges have had 2 log2(d) at most."""
+TINY = 2.0**-1000
+"""More than all that underflow can do to the weights of a node, or to its products with them."""
+
 
 class Graph(NamedTuple):
     states: int

@@ -1,8 +1,13 @@
 """The reachable states of a model, and what can be read off them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
+from operator import mul
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,13 +18,28 @@ from lisac.ir.nodes import Draw, Earn, Model, Statement
 from lisac.ir.quantities import evaluate
 from lisac.ir.verify import temporaries
 from lisac.native.codegen import Compiled, Routine
-from lisac.native.graph import Graph
+from lisac.native.graph import UNIT, Graph
 from lisac.native.kernels import Floats, Longs, Words
 from lisac.native.layers import LayeredCycle
 from lisac.native.layout import Layout
 from lisac.native.patterns import Options, Patterns, reweigh, tabulate
 
+ExactWeights: TypeAlias = Callable[[int], Sequence[Fraction]]
+"""The weights of a pattern of chance, given its number."""
+
 _CHUNK = 2**16
+_LEAST_PRODUCT = sys.float_info.min
+
+
+class Rewards(NamedTuple):
+    """What each node adds to a reward in a cycle, on average over its edges."""
+
+    amounts: Floats
+    """Each is 0 only if it truly is."""
+    error: float
+    """Relative. It is infinite if doubles cannot hold the amounts."""
+    exactly: Callable[[np.ndarray, Callable[[], None]], np.ndarray]
+    """The amounts as fractions, given the graph's weights so, and a function to call meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -45,23 +65,51 @@ class StateSpace:
         """The value of each expression over the variables, in each state."""
         return _Evaluator(self.cycle, exprs)(self.rows)
 
-    def rewards(self, name: str, number: type = float) -> Floats:
-        """What each node adds to that reward in a cycle, on average over its edges.
+    def exact_weights(self, pattern: int) -> list[Fraction]:
+        """Those of a pattern of chance. Along its edges the first draw varies fastest."""
+        layer = self.patterns.layer[pattern]
+        rows = self.cycle.keys[layer].unpack(self.patterns.keys.rows[pattern])
+        joint = [Fraction(1)]
+        for fork in self.cycle.layers[layer].forks:
+            row = fork.rows[rows[fork.field]]
+            if not isinstance(row, int):
+                chances = filter(None, weights(row[0], self.model.parameters, row[1]))
+                joint = [chance * so_far for chance in chances for so_far in joint]
+        return joint
 
-        `number` is the type of the graph's weights.
-        """
-        terms = earnings(self.model.cycle, name, self.model.parameters)
+    def rewards(self, name: str) -> Rewards:
+        terms, graph = earnings(self.model.cycle, name, self.model.parameters), self.graph
+        least_amount = min(filter(None, terms), default=Fraction(1))
+        least_weight = float(graph.weights.min())
+        exactly = partial(self._expected, terms, Fraction)
+        if least_weight * min(least_amount, 1) < _LEAST_PRODUCT:
+            # Only where each node earns is then of use, so underflow must not erase that.
+            marks = self._expected(terms, lambda it: float(it > 0), np.ones_like(graph.weights))
+            return Rewards(marks, math.inf, exactly)
+        roundings = len(terms) + 8
+        if self.cycle.earning_layers:
+            roundings += 3 * int(np.diff(graph.offsets).max())
+        amounts = self._expected(terms, float, graph.weights)
+        return Rewards(amounts, roundings * UNIT, exactly)
+
+    def _expected(
+        self,
+        terms: Mapping[Fraction, Expr],
+        number: Callable[[Fraction], Any],
+        weights: np.ndarray,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> np.ndarray:
+        """What each node earns on average, in the type of `number` and of the graph's `weights`."""
         amounts, counts = list(map(number, terms)), list(terms.values())
-        rewards: Floats = np.zeros(self.graph.nodes, number)
+        rewards = np.zeros(self.graph.nodes, weights.dtype)
         if all(isinstance(count, int) for count in counts):
-            rewards[: self.graph.states] = np.dot(np.array(amounts, number), np.array(counts, int))
+            rewards[: self.graph.states] = sum(map(mul, amounts, counts))
             return rewards
         times = _Evaluator(self.cycle, counts)
-        for items, owners, chances in self._earning_items():
-            earned = sum(
-                amount * count for amount, count in zip(amounts, times(items), strict=True)
-            )
-            np.add.at(rewards, owners, chances * earned)
+        for items, owners, entries in self._earning_items():
+            meanwhile()
+            earned = sum(map(mul, amounts, (it.astype(weights.dtype) for it in times(items))))
+            np.add.at(rewards, owners, earned if entries is None else weights[entries] * earned)
         return rewards
 
     def edge_rewards(self, name: str) -> Floats:
@@ -104,22 +152,22 @@ class StateSpace:
             patterns=patterns,
         )
 
-    def _earning_items(self) -> Iterator[tuple[Words, Longs, Floats]]:
-        """Items that know what they earn, each with the node that it belongs to and its weight."""
+    def _earning_items(self) -> Iterator[tuple[Words, Longs, Longs | None]]:
+        """Items that know what they earn, each with its node and any entry of that one's pattern."""
         graph, state_words = self.graph, self.cycle.state.words
         step = max(1, _CHUNK * graph.states // max(len(graph.targets), graph.states))
         for start in range(0, graph.states, step):
             owners = nodes = np.arange(start, min(start + step, graph.states))
             items = np.zeros((len(nodes), self.cycle.item.words), np.int32)
             items[:, :state_words] = self.rows[start : start + step]
-            chances = np.ones(len(nodes), graph.weights.dtype)
+            entry = None
             for _ in range(self.cycle.earning_layers):
                 owner, option = graph.options(nodes)
                 owners, items = nodes[owner], items[owner]
                 entry = graph.offsets[graph.pattern[owners]] + option
                 items[:, state_words:] |= self.patterns.outcomes[entry]
-                nodes, chances = graph.targets[graph.first[owners] + option], graph.weights[entry]
-            yield items, owners, chances
+                nodes = graph.targets[graph.first[owners] + option]
+            yield items, owners, entry
 
 
 def earnings(
@@ -141,14 +189,14 @@ def initial_options(model: Model) -> Iterator[tuple[str, Mapping[int, Fraction]]
             yield draw.name, {outcome: weight for outcome, weight in enumerate(row) if weight}
 
 
-def initial_draws(model: Model) -> tuple[dict[str, Longs], Floats]:
+def initial_draws(model: Model, number: type = float) -> tuple[dict[str, Longs], np.ndarray]:
     """Every combination of the initial draws: the outcomes of each draw, and the weights."""
     columns: dict[str, Longs] = {}
-    chances = np.ones(1)
+    chances = np.array([number(1)])
     for name, options in initial_options(model):
         columns = {other: np.repeat(column, len(options)) for other, column in columns.items()}
         columns[name] = np.tile(list(options), len(chances))
-        chances = np.outer(chances, [float(weight) for weight in options.values()]).ravel()
+        chances = np.outer(chances, [number(weight) for weight in options.values()]).ravel()
     return columns, chances
 
 

@@ -18,10 +18,10 @@ from lisac.sampling.dead_ends import out_of_reach
 from lisac.sampling.streams import GOLDEN, run_keys, splitmix
 from lisac.sampling.watches import EXPIRED, HIT, MISSED, OPEN, Ending, Endings, Watch
 from lisac.solve.checker import Checker
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.spaces import state_space
 from lisac.solve.strategies import optimise
 from lisac.solve.timetables import Strategy, option_at
+from lisac.solve.values import UnsolvedError
 
 
 class _World(NamedTuple):

@@ -3,19 +3,25 @@
 With k cycles in all, a node matters when j remain only if a run can be there after k - j, and its
 value has moved only if j suffice to reach a state that is decided otherwise. Nearby nodes with the
 same pattern are laid side by side as a *run*, so that the inner loop has no branch.
+
+The error is proved, so there is no certificate. Nothing is subtracted, and a maximum or minimum
+does not round, so a value's relative error is at most the sum of the roundings along one run. The
+weights of a node sum to 1, so what underflow loses is never magnified, and stays below `TINY` for
+any run that the limits allow. Those limits also keep rewards far from overflow.
 """
 
-import sys
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from lisac.native.graph import Graph, degree, pattern_size
+from lisac.native.graph import TINY, UNIT, Graph, degree, pattern_size
 from lisac.native.kernels import Bytes, Floats, Longs, Words, kernel
+from lisac.native.space import Rewards
 from lisac.native.work import Work
 from lisac.solve.reach import NEVER, Mask, Reached
-from lisac.solve.values import ROUNDING
+from lisac.solve.values import UnsolvedError, Values
 
 AVERAGE, GREATEST, LEAST = range(3)
 """How a node combines the values of its targets."""
@@ -76,25 +82,33 @@ class Schedule:
         cycles: int,
         start: Mask,
         moves_after: Words | None = None,
-        rewards: Floats | None = None,
+        rewards: Rewards | None = None,
     ) -> None:
         """`start` is each node's value with no cycle left, which it keeps if it has no edges."""
-        self.graph, self.cycles, self._start = graph, cycles, start
+        self.graph, self.roots, self.cycles = graph, roots, cycles
+        self.start, self.rewards = start, rewards
+        self._roundings = 0.0
+        """The most that one cycle of a run has."""
         self.slots = start.astype(np.int32)
         if moves_after is None:
             moves_after = np.zeros(graph.nodes, np.int32)
         runs, state_slots = self._lay_out(Reached.within(graph, roots, cycles), moves_after)
         earned = np.zeros(0 if rewards is None else runs.slot[-1])
         if rewards is not None:
-            earned[_CONSTANTS:] = rewards[self.nodes]
+            earned[_CONSTANTS:] = rewards.amounts[self.nodes]
         sources = np.empty(runs.edge[-1], np.int32)
         self._table = _Table(runs, len(runs.pattern), state_slots, sources, earned, len(earned) > 0)
         _list_sources(graph, self._table, self.nodes, self.slots)
 
     @property
-    def error(self) -> float:
-        widest = int(np.diff(self.graph.offsets).max())
-        return ROUNDING + self.cycles * (widest + 8) * sys.float_info.epsilon
+    def is_constant(self) -> Mask:
+        """The nodes that keep their `start` wherever a run within the bound reads them."""
+        return self.slots < _CONSTANTS
+
+    def error(self, cycles: int) -> float:
+        """The relative error of the values after so many cycles."""
+        of_rewards = self.rewards.error if self.rewards else 0.0
+        return 1.01 * (math.expm1(min((cycles * self._roundings + 8) * UNIT, 1)) + of_rewards)
 
     def _lay_out(self, reached: Reached, moves_after: Words) -> tuple[_Runs, int]:
         """Give a slot to each node that can matter. Returns the runs, and the first of states."""
@@ -107,7 +121,10 @@ class Schedule:
         for height in range(int(reached.height.max(initial=0)), -1, -1):
             state_slots = int(runs.slot[count])
             wanted = _Wanted(reached, room, moves_after, self.cycles, height)
-            count = _place(graph, wanted, placing, count)
+            before, count = count, _place(graph, wanted, placing, count)
+            widest = int(np.diff(graph.offsets)[runs.pattern[before:count]].max(initial=1))
+            # In the weight, in the sum, which is taken in pairs, and in the product and the reward.
+            self._roundings += 2 * math.log2(widest) + widest // 2 + 3
         self.nodes = nodes[: runs.slot[count] - _CONSTANTS]
         self.closes = closes[: len(self.nodes)]
         """For each of `nodes`, the most cycles that can remain when a run is there."""
@@ -116,7 +133,7 @@ class Schedule:
 
     def begin(self, combine: Sequence[int]) -> "Countdown":
         """`combine` has a way to combine for each kind of pattern."""
-        values = np.concatenate([[0.0, 1.0], self._start[self.nodes]])
+        values = np.concatenate([[0.0, 1.0], self.start[self.nodes]])
         return Countdown(self, self._table, values, np.array(combine, np.uint8))
 
 
@@ -133,6 +150,13 @@ class Countdown:
         slots = self.schedule.slots[nodes]
         is_inner = slots < self._table.state_slots
         return np.where(is_inner, self._before[slots], self._values[slots])
+
+    def bounds(self, nodes: Longs | slice = slice(None)) -> Values:
+        """Strict bounds around the `values`. It is for the graph to say which are 0 or 1."""
+        values, error = self.values(nodes), self.schedule.error(self.remaining)
+        if not error < 0.01:
+            raise UnsolvedError
+        return Values(values * (1 - error) - TINY, values * (1 + error) + TINY)
 
     @property
     def worths(self) -> Floats:

@@ -1,8 +1,10 @@
 """Evaluates PCTL formulas on an explored model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import Literal
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from lisac.ir import formulas
 from lisac.ir.expressions import Expr
 from lisac.ir.formulas import (
     MIRRORED,
+    OTHER_OPTIMUM,
     Always,
     Connective,
     Formula,
@@ -25,46 +28,63 @@ from lisac.ir.formulas import (
     Until,
 )
 from lisac.ir.quantities import Quantity, evaluate
-from lisac.native.graph import CHANCE
+from lisac.native.graph import CHANCE, Graph
 from lisac.native.kernels import Longs
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
-from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Schedule
-from lisac.solve.equations.solver import UnsolvedError
+from lisac.solve.bounded import Schedule
+from lisac.solve.horizon import Horizon
 from lisac.solve.reach import Mask, Reversed, on_nodes
-from lisac.solve.results import Result, Value
-from lisac.solve.unbounded import Reaching
-from lisac.solve.values import Values
+from lisac.solve.results import Result, Value, Verdict, combine
+from lisac.solve.unbounded import WIDTH, Reaching
+from lisac.solve.values import Solve, Tier, UnsolvedError, attempts
+
+_NEAR_ONE = Fraction(9, 10)
+"""Above this threshold, the chance of the opposite has the sharper bounds."""
+_BEYOND_DOUBLES = "the value is not 0 or infinite, but beyond what floating point can hold"
+_TOO_CLOSE = "it is too close to call in floating point, and exact arithmetic would take too long"
+_TOO_LOOSE = "no close bounds could be proved, and exact arithmetic would take too long"
+
+Solver: TypeAlias = Callable[[Optimum], Solve]
 
 
 class Checker:
-    """Raises UnsolvedError where floating point cannot give a value, or decide a nested tie."""
-
-    def __init__(self, space: StateSpace, work: Work, ahead: Iterable[Formula] = ()) -> None:
+    def __init__(
+        self, space: StateSpace, work: Work, ahead: Iterable[Formula] = (), width: float = WIDTH
+    ) -> None:
         """The conditions of the formulas `ahead` are evaluated together, which is quicker."""
-        self.space, self.graph, self._work = space, space.graph, work
+        self.space, self.graph, self._work, self._width = space, space.graph, work, width
         self._labels: dict[Expr, Mask] = {}
         self._label(condition for formula in ahead for condition in formulas.conditions(formula))
 
-    def result(self, property: Property) -> Result:
+    def result(self, property: Property, exact: bool = False) -> Result:
+        """What no arithmetic can answer is undecided. With `exact`, values must be fractions."""
         name, formula = property.name, property.formula
+        tiers = [Tier.FRACTIONS] if exact else list(Tier)
         if not isinstance(formula, Query):
-            return Result(name, verdict=self._verdict(formula))
-        if formula.threshold:
-            verdict, value = self._test(formula)
-            return Result(name, value, verdict=verdict)
-        solver = self.solver(formula.measure, self.space.initial)
-        if formula.optimum or self.space.model.type == "dtmc":
-            return Result(name, self.at_start(solver(formula.optima[0])))
-        optima = formula.optima if (self.graph.kind != CHANCE).any() else formula.optima[:1]
-        values = self._work.each(lambda optimum: self.at_start(solver(optimum)), optima)
-        return Result(name, min=values[0], max=values[-1])
+            result = Result(name, verdict=self._verdict(formula))
+        elif formula.threshold:
+            verdict, value = self._test(formula, tiers)
+            result = Result(name, value, verdict=verdict)
+        else:
+            result = self._numbers(name, formula, tiers)
+        if any(value.is_beyond_doubles for value in result.values.values()) and not exact:
+            result = result.noting(_BEYOND_DOUBLES)
+        if result.verdict == "undecided":
+            is_tie = result.values and all(it.is_precise for it in result.values.values())
+            result = result.noting(_TOO_CLOSE if is_tie else _TOO_LOOSE)
+        return result
 
-    def at_start(self, values: Values) -> Value:
-        return values.average(self.space.initial, self.space.initial_weights)
+    def at_start(self, solve: Solve, tiers: Iterable[Tier] = Tier) -> Value | None:
+        """The first value that is precise, or else the last that was found."""
+        value = None
+        for values in attempts(solve, tiers):
+            if (value := values.at_start(self.space)).is_precise:
+                break
+        return value
 
     def satisfying(self, formula: Formula) -> Mask:
-        """For each state, whether the formula holds."""
+        """For each state, whether the formula holds. Raises `UnsolvedError` if that is in doubt."""
         match formula:
             case Holds(condition):
                 self._label([condition])
@@ -74,39 +94,46 @@ class Checker:
             case Connective(operator, operands):
                 join = np.logical_and if operator == "and" else np.logical_or
                 return np.asarray(join.reduce([self.satisfying(part) for part in operands]))
-        holds, in_doubt = self.meets(formula, np.arange(self.graph.states))
-        if in_doubt.any():
-            raise UnsolvedError
-        return holds
-
-    def meets(self, query: Query, states: Longs) -> tuple[Mask, Mask]:
-        """For each of the states, whether it meets the threshold, and whether that is in doubt."""
-        holds, in_doubt = np.zeros(len(states), np.bool_), np.ones(len(states), np.bool_)
-        for values, relation, threshold in self._attempts(query, states):
-            now, doubted = (mask[states] for mask in values.meet(relation, threshold))
-            holds, in_doubt = np.where(in_doubt, now, holds), in_doubt & doubted
-            if not in_doubt.any():
-                break
-        return holds, in_doubt
+        holds, in_doubt = np.zeros(self.graph.states, np.bool_), np.arange(self.graph.states)
+        for tier, opposite in self._trials(formula, Tier):
+            relation, threshold = self._threshold(formula, opposite)
+            solver = self.solver(formula.measure, in_doubt, opposite, settle=threshold in (0, 1))
+            for values in attempts(solver(_optimum(formula, opposite)), [tier]):
+                holds[in_doubt], doubted = values.meet(relation, threshold, in_doubt)
+                in_doubt = in_doubt[doubted]
+            if not len(in_doubt):
+                return holds
+        raise UnsolvedError
 
     def solver(
-        self, measure: Measure, roots: Longs, opposite: bool = False, settle: bool = False
-    ) -> Callable[[Optimum], Values]:
+        self, measure: Measure, roots: Longs, opposite: bool = False, settle: bool = True
+    ) -> Solver:
         """Prepare to find a measure's values, or with `opposite` 1 less them, at the roots.
 
-        With `settle`, probabilities of 0 and 1 are exact even under a step bound.
+        Under a step bound it costs time to `settle` which values are exactly 0 or 1.
         """
         if isinstance(measure, RewardUntil):
             goal, rewards = self.satisfying(measure.goal), self.space.rewards(measure.reward)
-            reaching = Reaching(self.graph, np.ones_like(goal), goal, roots, self._work)
+            reaching = self.reaching(self.graph, np.ones_like(goal), goal, roots)
             return lambda optimum: reaching.reward(rewards, optimum == "max")
         if isinstance(measure, Until | Always) and measure.bound is None:
-            reaching = Reaching(self.graph, *self.hold_and_goal(measure), roots, self._work)
+            reaching = self.reaching(self.graph, *self.hold_and_goal(measure), roots)
             misses = isinstance(measure, Always) != opposite
             return lambda optimum: reaching.probability(optimum == "max", misses)
+        horizon = replace(self.horizon(measure, roots, opposite), settles=settle)
+        if isinstance(measure, Until | Always) and horizon.schedule.error(horizon.cycles) > WIDTH:
+            endless = self.solver(replace(measure, bound=None), roots, opposite)
+            rises = isinstance(measure, Until) != opposite
+            return lambda it: partial(horizon.squeeze, it == "max", endless(it), rises)
+        return lambda optimum: partial(horizon.solve, optimum == "max")
+
+    def reaching(self, graph: Graph, hold: Mask, goal: Mask, roots: Longs) -> Reaching:
+        """For the space's graph, or one that was made of it by ending runs or deciding choices."""
+        return Reaching(graph, self.space.exact_weights, hold, goal, roots, self._work, self._width)
+
+    def horizon(self, measure: Measure, roots: Longs, opposite: bool) -> Horizon:
         schedule = self.schedule(measure, roots, opposite)
-        settle = settle and not isinstance(measure, RewardWithin)
-        return lambda optimum: self._count_down(schedule, optimum, settle)
+        return Horizon(schedule, schedule.cycles, self.space.exact_weights, self._work)
 
     def schedule(self, measure: Measure, roots: Longs, opposite: bool = False) -> Schedule:
         """The nodes that matter to a measure with a step bound."""
@@ -142,55 +169,55 @@ class Checker:
         for condition, column in zip(new, self.space.evaluate(new) if new else (), strict=True):
             self._labels[condition] = column != 0
 
-    def _count_down(self, schedule: Schedule, optimum: Optimum, settle: bool) -> Values:
-        def values(combine: tuple[int, ...]) -> np.ndarray:
-            countdown = schedule.begin(combine).advance(schedule.cycles, self._work)
-            return countdown.values(slice(self.graph.states))
+    def _numbers(self, name: str, query: Query, tiers: Sequence[Tier]) -> Result:
+        try:
+            solver = self.solver(query.measure, self.space.initial)
+        except UnsolvedError:  # A query inside it is in doubt.
+            return Result(name, verdict="undecided")
+        optima = query.optima if (self.graph.kind != CHANCE).any() else query.optima[:1]
+        values = self._work.each(lambda optimum: self.at_start(solver(optimum), tiers), optima)
+        is_answered = all(it and (it.is_precise or it.is_beyond_doubles) for it in values)
+        verdict: Verdict | None = None if is_answered else "undecided"
+        if query.optimum or self.space.model.type == "dtmc":
+            return Result(name, values[0], verdict=verdict)
+        return Result(name, min=values[0], max=values[-1], verdict=verdict)
 
-        return counted_down(values, optimum, schedule.error, settle)
+    def _test(self, query: Query, tiers: Iterable[Tier] = Tier) -> tuple[Verdict, Value | None]:
+        """The verdict, and the value that was tested."""
+        tested = None
+        for tier, opposite in self._trials(query, tiers):
+            try:
+                solver = self.solver(query.measure, self.space.initial, opposite)
+            except UnsolvedError:  # A query inside it is in doubt.
+                break
+            if value := self.at_start(solver(_optimum(query, opposite)), [tier]):
+                tested = tested if opposite else value
+                if (verdict := value.meets(*self._threshold(query, opposite))) is not None:
+                    return verdict, tested
+        return "undecided", tested
 
-    def _attempts(self, query: Query, roots: Longs) -> Iterable[tuple[Values, Relation, Fraction]]:
-        """Values, with the test to put them to. Near 1, the chance of the opposite is sharper."""
+    def _trials(self, query: Query, tiers: Iterable[Tier]) -> Iterator[tuple[Tier, bool]]:
+        """Each tier to try, and whether to try it on the opposite of the query."""
+        is_probability = not isinstance(query.measure, RewardUntil | RewardWithin)
+        is_near_one = is_probability and _NEAR_ONE < self._threshold(query, False)[1] < 1
+        for tier in tiers:
+            yield tier, False
+            if is_near_one and tier != Tier.FRACTIONS:
+                yield tier, True
+
+    def _threshold(self, query: Query, opposite: bool) -> tuple[Relation, Fraction]:
         assert query.threshold
         relation, threshold = query.threshold.relation, self.number(query.threshold.value)
-        [optimum], measure = query.optima, query.measure
-        yield self.solver(measure, roots, settle=threshold in (0, 1))(optimum), relation, threshold
-        if threshold > Fraction(9, 10) and not isinstance(measure, RewardUntil | RewardWithin):
-            values = self.solver(measure, roots, opposite=True)(
-                "max" if optimum == "min" else "min"
-            )
-            yield values, MIRRORED[relation], 1 - threshold
+        return (MIRRORED[relation], 1 - threshold) if opposite else (relation, threshold)
 
-    def _test(self, query: Query) -> tuple[bool | Literal["undecided"], Value]:
-        tested = []
-        for values, relation, threshold in self._attempts(query, self.space.initial):
-            tested.append(value := self.at_start(values))
-            if value.exact is None and threshold in values.settled:
-                value = Value.exactly(Fraction(1, 2))  # It is known to be neither 0 nor 1.
-            if (verdict := value.meets(relation, threshold)) is not None:
-                return verdict, tested[0]
-        return "undecided", tested[0]
-
-    def _verdict(self, formula: Formula) -> bool | Literal["undecided"]:
+    def _verdict(self, formula: Formula) -> Verdict:
         if isinstance(formula, Holds):
             return bool(self.satisfying(formula)[self.space.initial].all())
         if isinstance(formula, Query):
             return self._test(formula)[0]
-        verdicts = {self._verdict(operand) for operand in formula.operands}
-        if formula.operator == "not":
-            return "undecided" if "undecided" in verdicts else True not in verdicts
-        decisive = formula.operator == "or"
-        if decisive in verdicts:
-            return decisive
-        return "undecided" if "undecided" in verdicts else not decisive
+        return combine(formula.operator, map(self._verdict, formula.operands))
 
 
-def counted_down(
-    values: Callable[[tuple[int, ...]], np.ndarray], optimum: Optimum, error: float, settle: bool
-) -> Values:
-    """`values` runs a countdown, given a way to combine for each kind of pattern."""
-    choices = (GREATEST if optimum == "max" else LEAST,) * 3
-    if not settle:
-        return Values(values((AVERAGE, *choices)), error)
-    zero, one = values((GREATEST, *choices)) == 0, values((LEAST, *choices)) == 1
-    return Values.of_probability(values((AVERAGE, *choices)), error, zero, one)
+def _optimum(query: Query, opposite: bool) -> Optimum:
+    [optimum] = query.optima
+    return OTHER_OPTIMUM[optimum] if opposite else optimum

@@ -1,19 +1,16 @@
-"""The default engine: slice, explore with machine code, solve, and settle near ties exactly."""
+"""The default engine: reduce the model, explore it with machine code, and solve."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 
-from lisac.diagnostics import refusal
-from lisac.ir.formulas import Property, Query
+from lisac.ir.formulas import Property, asks_for_a_number
 from lisac.ir.nodes import Model
 from lisac.native.explore import TooLargeError
 from lisac.native.space import StateSpace
 from lisac.native.work import CORES, Work
 from lisac.passes.slicing import Slicer
 from lisac.solve.checker import Checker
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.results import CheckReport, Result
 from lisac.solve.spaces import sharing_groups, state_space
 
@@ -21,6 +18,8 @@ _SMALL = 100_000
 """Up to this many states, one search for all properties beats compiling one for each group."""
 _ONE_AT_A_TIME = 2 * 10**7
 """From this many nodes, memory matters more than a second core."""
+_NOT_EXACT = "exact arithmetic would take too long, so this is from floating point"
+_STORMS = "this is the answer of Storm's exact engine, which lisac could not confirm"
 
 
 def check(model: Model, work: Work, exact: bool = False) -> CheckReport:
@@ -55,18 +54,16 @@ def answers(
     properties = space.model.properties
     checker = checker or Checker(space, work, (property.formula for property in properties))
 
-    def in_floats(property: Property) -> Result | None:
-        with suppress(UnsolvedError):
-            return None if exact else checker.result(property)
-        return None
+    def answer(property: Property) -> Result:
+        result = checker.result(property, exact)
+        if result.verdict == "undecided":
+            if asks_for_a_number(property.formula) or exact:
+                result = _from_storm(slicer, property, work) or result
+            if exact and result.verdict == "undecided":
+                result = checker.result(property).noting(_NOT_EXACT)
+        return result
 
-    results = work.each(in_floats, properties, CORES if space.graph.nodes < _ONE_AT_A_TIME else 1)
-    return [
-        result
-        if result and result.verdict != "undecided"
-        else _exactly(space, slicer, it, result, work, exact)
-        for it, result in zip(properties, results, strict=True)
-    ]
+    return work.each(answer, properties, CORES if space.graph.nodes < _ONE_AT_A_TIME else 1)
 
 
 def _if_small(model: Model, work: Work) -> StateSpace | None:
@@ -76,30 +73,12 @@ def _if_small(model: Model, work: Work) -> StateSpace | None:
         return None
 
 
-def _exactly(
-    space: StateSpace,
-    slicer: Slicer,
-    property: Property,
-    in_floats: Result | None,
-    work: Work,
-    exact: bool,
-) -> Result:
-    """A test may stay undecided, but a number must be found, by Storm if by nothing else."""
-    from lisac.solve.settling import SettlingChecker
+def _from_storm(slicer: Slicer, property: Property, work: Work) -> Result | None:
+    """The last resort: Storm's exact engine goes further than ours."""
+    if not find_spec("stormpy") or slicer.model.forecasts:  # Storm would leave those free.
+        return None
+    from lisac.solve.storm import check_with_storm
 
-    checker = SettlingChecker(space, work, [property.formula])
-    for attempt in (checker.result, checker.exact_result)[exact:]:
-        with suppress(UnsolvedError):
-            return attempt(property)
-    if not isinstance(property.formula, Query) or property.formula.threshold:
-        return in_floats or Result(property.name, verdict="undecided")
-    if find_spec("stormpy") and not slicer.model.forecasts:  # Storm would leave those free.
-        from lisac.solve.storm import check_with_storm
-
-        work.report(f"asking Storm for the exact value of {property.name}")
-        return check_with_storm(slicer.slice([property]), exact=True).results[0]
-    raise refusal(
-        f'"{property.name}" needs exact arithmetic, which would take too long',
-        "ask it of a smaller setting, or use `lisac simulate`; without forecasts, Storm can go"
-        ' further: `pip install ".[storm]"` in the lisac checkout',
-    )
+    work.report(f"asking Storm for the exact value of {property.name}")
+    [result] = check_with_storm(slicer.reduced([property]), exact=True).results
+    return None if result.verdict == "undecided" else result.noting(_STORMS)

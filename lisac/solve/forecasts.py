@@ -16,10 +16,10 @@ from lisac.native.graph import FORECAST_CHOICE
 from lisac.native.kernels import Floats
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
+from lisac.solve.checker import Checker
 from lisac.solve.choices import decided
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.reach import Mask, Reached
-from lisac.solve.settling import SettlingChecker
+from lisac.solve.values import UnsolvedError, precisely
 
 
 class Forecasts:
@@ -27,7 +27,7 @@ class Forecasts:
         """`free` must be whole: a forecast looks ahead from every state."""
         forecasts = free.model.forecasts
         frozen = _with_beliefs(free, {f.subject: free.column(f.subject) for f in forecasts})
-        self._checker = SettlingChecker(frozen, work, (f.property.formula for f in forecasts))
+        self._checker = Checker(frozen, work, (f.property.formula for f in forecasts))
         self._states = np.arange(free.graph.states)
         self.holds = {forecast.subject: self._test(forecast) for forecast in forecasts}
         """For each state, whether the belief is held in the next."""
@@ -39,10 +39,13 @@ class Forecasts:
         query, checker = forecast.property.formula, self._checker
         assert isinstance(query, Query)
         try:
-            values = checker.solver(query.measure, self._states)(query.optima[0])
+            solve = checker.solver(query.measure, self._states)(query.optima[0])
+            return precisely(solve, self._states).numbers[self._states]
         except UnsolvedError:
-            return np.array(checker.exactly(query.measure, query.optima[0], self._states), float)
-        return values.numbers[self._states]
+            raise refusal(
+                f"no close bounds could be proved for the forecast {forecast.subject}",
+                "give it a step bound, or make its rare events less rare",
+            ) from None
 
     def _test(self, forecast: Forecast) -> Mask:
         try:

@@ -10,17 +10,16 @@ import numpy as np
 
 from lisac.native.graph import Graph
 from lisac.native.kernels import Floats, Longs
+from lisac.native.space import ExactWeights, Rewards
 from lisac.native.work import Work
 from lisac.solve.choices import Choices
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.reach import Mask, Reversed, on_nodes
-from lisac.solve.unbounded import Reaching
-from lisac.solve.values import Values
+from lisac.solve.unbounded import SHARP_WIDTH, Reaching
+from lisac.solve.values import UnsolvedError, Values, precisely
 
 _TOLERANCES = (1e-9, 1e-12, 1e-14, 1e-6)
 """What counts as a tie. Too much adds up along a rarely left loop; too little lets noise decide."""
 _SHORTFALL = 1e-7
-_UNDERFLOW = 1e-290
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Ranking:
 @dataclass(frozen=True)
 class Game:
     graph: Graph
+    exact_weights: ExactWeights
     choices: Choices
     avoids: Mask
     """For each of `choices.nodes`, whether the avoider moves there."""
@@ -44,7 +44,7 @@ class Game:
     work: Work
     misses: bool = False
     """The value is the chance of missing the goal."""
-    rewards: Floats | None = None
+    rewards: Rewards | None = None
     """The value is what is earned up to the goal, which the seeker keeps low."""
 
     def solve(self) -> Ranking:
@@ -83,7 +83,8 @@ class Game:
         targets = graph.targets.copy()
         targets[choices.edges] = np.where(best, choices.targets, instead)
         graph = graph._replace(targets=targets)
-        cycles = on_nodes(graph, np.ones_like(decided)).astype(np.float64)
+        is_state = on_nodes(graph, np.ones_like(decided)).astype(np.int64)
+        cycles = Rewards(is_state.astype(np.float64), 0.0, lambda *_: is_state.astype(object))
         return replace(self, graph=graph, choices=Choices(graph), goal=decided, rewards=cycles)
 
     def _play(self, options: Longs, tolerance: float) -> tuple[Values, Longs]:
@@ -105,8 +106,7 @@ class Game:
         for side, seeking in ((~self.avoids, False), (self.avoids, True)):
             if side.any():
                 found = self._answer(options, side, seeking)
-                allowed = claimed.error + found.error + _SHORTFALL
-                if not np.allclose(found.numbers, claimed.numbers, allowed, _UNDERFLOW):
+                if not found.overlap(claimed, _SHORTFALL):
                     return False
         return True
 
@@ -115,10 +115,13 @@ class Game:
         return self._values(self.graph.decided(self.choices.nodes[fixed], options[fixed]), seeking)
 
     def _values(self, graph: Graph, seeking: bool) -> Values:
-        reaching = Reaching(graph, self.hold, self.goal, np.arange(graph.nodes), self.work)
+        every = np.arange(graph.nodes)
+        question = self.exact_weights, self.hold, self.goal, every, self.work, SHARP_WIDTH
         if self.rewards is None:
-            return reaching.probability(seeking != self.misses, self.misses)
-        return reaching.reward(self.rewards, not seeking)
+            solve = Reaching(graph, *question).probability(seeking != self.misses, self.misses)
+        else:
+            solve = Reaching(graph, *question).reward(self.rewards, not seeking)
+        return precisely(solve, every)
 
     def _cost(self, values: Values) -> Floats:
         return values.numbers if self.misses or self.rewards is not None else -values.numbers

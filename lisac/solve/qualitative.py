@@ -1,12 +1,12 @@
-"""What a graph settles without its weights: what can be reached, and where choices can loop."""
+"""What a graph settles without its weights: what can be reached, and what cannot be avoided."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from lisac.native.graph import AGENT_CHOICE, CHANCE, ONE_EDGE, Graph, degree, is_choice
-from lisac.native.kernels import Bytes, Longs, Words, kernel
-from lisac.solve.components import Components, Order, edges_of, foresee
+from lisac.native.graph import Graph, degree, is_choice
+from lisac.native.kernels import Bytes, kernel
+from lisac.solve.components import Order, foresee
 from lisac.solve.reach import Mask, Reversed
 
 _SWEEPS = 12
@@ -27,40 +27,6 @@ class Condensed:
         outside = np.ones_like(marked)
         outside[self.order.nodes] = False
         return Reversed.of(self.graph.ended(outside)).attractor(marked, unavoidable)
-
-    def without_end_components(self, inside: Mask) -> "Condensed":
-        """The graph in which each largest end component `inside` is a choice among its ways out."""
-        graph = self.graph
-        while (inside := ~self.attractor(~inside, unavoidable=True)).any():
-            nodes = np.flatnonzero(inside)
-            label = Components.of(graph, inside, nodes).label
-            owner, targets = edges_of(graph, nodes)
-            leaves = label[nodes[owner]] != label[targets]
-            ways_out, degrees = np.bincount(owner, leaves, len(nodes)), graph.degrees(nodes)
-            leaks = np.where(graph.kinds(nodes) == CHANCE, ways_out > 0, ways_out == degrees)
-            if not leaks.any():
-                graph = _collapse(graph, nodes, label[nodes], owner[leaves], targets[leaves])
-                return Condensed(graph, self.order)
-            inside[nodes[leaks]] = False
-        return self
-
-
-def _collapse(graph: Graph, nodes: Longs, labels: Words, owner: Longs, exits: Words) -> Graph:
-    _, leader, component = np.unique(labels, return_index=True, return_inverse=True)
-    counts = np.bincount(component[owner], minlength=len(leader))
-    exits = exits[np.argsort(component[owner], kind="stable")]
-    first, pattern, leaders = graph.first.copy(), graph.pattern.copy(), nodes[leader]
-    first[nodes], pattern[nodes] = len(graph.targets) + np.arange(len(nodes)), ONE_EDGE
-    first[leaders] = len(graph.targets) + len(nodes) + np.cumsum(counts) - counts
-    pattern[leaders] = len(graph.kind) + np.arange(len(leaders))
-    return graph._replace(
-        first=first,
-        pattern=pattern,
-        targets=np.concatenate([graph.targets, leaders[component], exits], dtype=np.int32),
-        offsets=np.concatenate([graph.offsets, graph.offsets[-1] + np.cumsum(counts)]),
-        weights=np.concatenate([graph.weights, np.ones(len(exits))]),
-        kind=np.concatenate([graph.kind, np.full(len(leaders), AGENT_CHOICE, np.uint8)]),
-    )
 
 
 @kernel

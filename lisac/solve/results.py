@@ -1,8 +1,18 @@
 """What every engine returns."""
 
 import math
-from dataclasses import dataclass
-from decimal import Decimal
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import (
+    MAX_EMAX,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_FLOOR,
+    ROUND_HALF_EVEN,
+    Context,
+    Decimal,
+)
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -12,8 +22,12 @@ from lisac.ir.formulas import Relation
 
 PRECISION = 1e-6
 """Every value is right within this, relative."""
+NEGLIGIBLE = 1e-250
+"""Below this, underflow can keep doubles from that precision."""
+ALMOST_ONE, _LEAST_POSITIVE = math.nextafter(1, 0), math.nextafter(0, 1)
 
 Json = dict[str, object]
+Verdict = bool | Literal["undecided"]
 
 
 @dataclass(frozen=True)
@@ -23,20 +37,52 @@ class Value:
     low: float
     high: float
     exact: Fraction | None = None
+    is_open: bool = field(default=False, repr=False)
+    """The number equals neither bound. So one that is below 1, say, is known not to be 1."""
+    finer: tuple[Fraction, Fraction] | None = field(default=None, repr=False)
+    """Bounds that are closer than doubles can be, or beyond their range."""
 
     @staticmethod
     def exactly(number: Fraction) -> "Value":
-        return Value(float(number), float(number), number)
+        return Value(round_down(number), round_up(number), number)
+
+    @staticmethod
+    def between(low: Fraction, high: Fraction) -> "Value":
+        return Value(round_down(low), round_up(high), is_open=True, finer=(low, high))
 
     @staticmethod
     def around(number: float, relative_error: float) -> "Value":
         return Value(number * (1 - relative_error), number * (1 + relative_error))
 
+    @property
+    def is_precise(self) -> bool:
+        low, high = self._ends
+        return low == high or high <= low * (1 + 2 * Fraction(PRECISION))
+
+    @property
+    def is_beyond_doubles(self) -> bool:
+        """Whether it is positive and finite, but too small or too large for doubles to give."""
+        low, high = self._ends
+        if not self.is_precise:
+            return high < NEGLIGIBLE
+        return 0 < high < sys.float_info.min or sys.float_info.max < low < math.inf
+
     def __float__(self) -> float:
-        return self.low if self.low == self.high else (self.low + self.high) / 2
+        """The middle. It is 0, infinite, or 1 from below, only if the number truly is."""
+        low, high = self._ends
+        if low == math.inf or low == high == 0:
+            return float(low)
+        middle = max(nearest(low + (high - low) / 2), _LEAST_POSITIVE)
+        return min(middle, ALMOST_ONE if self._is_below_one else sys.float_info.max)
 
     def __str__(self) -> str:
-        return f"{float(self):.7g}"
+        low, high = self._ends
+        if not self.is_precise:
+            most = _digits(high, ROUND_CEILING)
+            return f"<{most}" if high < NEGLIGIBLE else f"{_digits(low, ROUND_FLOOR)} to {most}"
+        if self.is_beyond_doubles:
+            return _digits((low + high) / 2, ROUND_HALF_EVEN)
+        return f"{min(float(self), 0.9999999) if self._is_below_one else float(self):.7g}"
 
     @property
     def fraction(self) -> str:
@@ -45,11 +91,51 @@ class Value:
             return str(self)
         return "/".join(f"{Decimal(n):f}" for n in self.exact.as_integer_ratio()).removesuffix("/1")
 
+    def to_json(self, exact: bool = False) -> float | str:
+        """Text where a reader that uses doubles would get the number wrong."""
+        if exact or self.low == math.inf or self.is_beyond_doubles:
+            return self.fraction if exact else str(self)
+        rounded = float(f"{float(self):.12g}")
+        return min(rounded, ALMOST_ONE) if self._is_below_one else rounded
+
     def meets(self, relation: Relation, threshold: Fraction) -> bool | None:
         """None where the bounds lie on both sides of the threshold."""
-        ends = (self.low, self.high) if self.exact is None else (self.exact,)
-        verdicts = {COMPARISONS[relation](end, threshold) for end in ends}
+        sides = {(end > threshold) - (end < threshold) for end in self._ends}
+        verdicts = {COMPARISONS[relation](side, 0) for side in sides if side or not self.is_open}
         return verdicts.pop() if len(verdicts) == 1 else None
+
+    @property
+    def _ends(self) -> tuple[Fraction | float, Fraction | float]:
+        if self.exact is not None:
+            return self.exact, self.exact
+        return self.finer or (self.low, self.high)
+
+    @property
+    def _is_below_one(self) -> bool:
+        return self.meets("<", Fraction(1)) is True
+
+
+def nearest(number: Fraction | Decimal | float) -> float:
+    """The double nearest to a number that is not negative. Only infinity gives infinity."""
+    return math.inf if number == math.inf else float(min(number, sys.float_info.max))
+
+
+def round_down(number: Fraction) -> float:
+    near = nearest(number)
+    return near if near <= number else math.nextafter(near, -math.inf)
+
+
+def round_up(number: Fraction) -> float:
+    near = nearest(number)
+    return near if near >= number else math.nextafter(near, math.inf)
+
+
+def _digits(number: Fraction | float, rounding: str) -> str:
+    if number == math.inf:
+        return "inf"
+    context = Context(7, rounding, MIN_EMIN, MAX_EMAX)
+    rounded = context.normalize(context.divide(*number.as_integer_ratio()))
+    return f"{rounded:f}" if -5 < rounded.adjusted() < 7 else f"{rounded:e}"
 
 
 INFINITE = Value(math.inf, math.inf)
@@ -59,25 +145,36 @@ INFINITE = Value(math.inf, math.inf)
 class Result:
     """A number (`value`), both bounds of an MDP (`min` and `max`), or a `verdict`.
 
-    A verdict on one threshold also has the `value` that was tested, if the engine gives it.
+    A verdict on one threshold also has the `value` that was tested, if the engine gives it. A
+    number that could not be found to `PRECISION` is "undecided" too.
     """
 
     name: str
     value: Value | None = None
     min: Value | None = None
     max: Value | None = None
-    verdict: bool | Literal["undecided"] | None = None
+    verdict: Verdict | None = None
+    notes: tuple[str, ...] = ()
+    """The caveats on this result."""
+
+    @property
+    def values(self) -> dict[str, Value]:
+        fields = {"value": self.value, "min": self.min, "max": self.max}
+        return {key: value for key, value in fields.items() if value}
+
+    def noting(self, *notes: str) -> "Result":
+        return replace(self, notes=(*self.notes, *notes))
 
     def to_json(self, exact: bool = False) -> Json:
-        if self.verdict is not None:
-            return {"name": self.name, "value": self.verdict}
-        values = {"value": self.value, "min": self.min, "max": self.max}
-        numbers = {key: _number(value, exact) for key, value in values.items() if value}
-        return {"name": self.name, **numbers}
+        record: Json = {"name": self.name}
+        if self.verdict is None:
+            record |= {key: value.to_json(exact) for key, value in self.values.items()}
+        else:
+            record["value"] = self.verdict
+        return with_notes(record, self.notes)
 
     def to_row(self) -> Json:
-        values = {"value": self.value, "min": self.min, "max": self.max}
-        numbers = {key: float(value) if value else math.nan for key, value in values.items()}
+        numbers = {key: float(self.values.get(key, math.nan)) for key in ("value", "min", "max")}
         return {"name": self.name, **numbers, "verdict": self.verdict}
 
 
@@ -88,22 +185,35 @@ class CheckReport:
     results: tuple[Result, ...]
     exact: bool = False
     notes: tuple[str, ...] = ()
+    """Every caveat: those on the whole model, and each result's own, behind its name."""
 
     def __getitem__(self, name: str) -> Result:
         return {result.name: result for result in self.results}[name]
 
     def to_json(self) -> Json:
-        return {
-            "model": {"type": self.type, "states": self.states},
-            "results": [result.to_json(self.exact) for result in self.results],
-        }
+        model = {"type": self.type, "states": self.states}
+        results = [result.to_json(self.exact) for result in self.results]
+        return with_notes({"model": model, "results": results}, self.notes)
 
     def to_frame(self) -> Any:
         """A pandas data frame. Verdicts have their own column, so the others hold only numbers."""
         return frame([result.to_row() for result in self.results])
 
 
-def _number(value: Value, exact: bool) -> float | str:
-    if math.isinf(value.low):
-        return "inf"
-    return value.fraction if exact else float(f"{float(value):.12g}")
+def combine(operator: Literal["not", "and", "or"], operands: Iterable[Verdict]) -> Verdict:
+    """Kleene's three-valued logic."""
+    verdicts, decisive = set(operands), operator == "or"
+    if operator == "not":
+        return "undecided" if "undecided" in verdicts else True not in verdicts
+    if decisive in verdicts:
+        return decisive
+    return "undecided" if "undecided" in verdicts else not decisive
+
+
+def with_notes(record: Json, notes: Sequence[str]) -> Json:
+    return record | {"notes": list(notes)} if notes else record
+
+
+def notes_of(results: Iterable[Result]) -> tuple[str, ...]:
+    """Each result's notes, behind its name."""
+    return tuple(dict.fromkeys(f'"{it.name}": {note}' for it in results for note in it.notes))

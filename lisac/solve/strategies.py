@@ -82,9 +82,8 @@ class Optimiser:
         if isinstance(measure, RewardUntil):
             rewards = checker.space.rewards(measure.reward)
         misses = isinstance(measure, Always)
-        return Game(
-            checker.graph, self.choices, self._avoids, hold, goal, self._work, misses, rewards
-        )
+        arena = checker.graph, checker.space.exact_weights, self.choices, self._avoids
+        return Game(*arena, hold, goal, self._work, misses, rewards)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -103,7 +102,7 @@ class Optimiser:
         for countdown in steps:
             timetable.follow(countdown)
         strategy = timetable.strategy(timetable.latest if self.starts_afresh else options)
-        return Solution(Values(countdown.values(), countdown.schedule.error), strategy, self.cycles)
+        return Solution(countdown.bounds(), strategy, self.cycles)
 
     def count_down(self) -> Iterator[Countdown]:
         """The values with 0, 1, ... cycles left, up to the bound or until they stop changing."""

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import lisac
-from lisac.solve.equations.solver import UnsolvedError
+from lisac.solve.values import UnsolvedError
 from tests.agreement import EXPECTED, ROOT, disagreements
 
 

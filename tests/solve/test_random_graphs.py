@@ -10,8 +10,8 @@ import pytest
 
 from lisac.native.graph import AGENT_CHOICE, CHANCE, Graph
 from lisac.native.work import Work
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.unbounded import Reaching
+from lisac.solve.values import UnsolvedError
 
 
 def random_rows(dice, size, choices, weights):

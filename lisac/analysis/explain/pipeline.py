@@ -27,12 +27,13 @@ from lisac.lower.cycle import lower
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
 from lisac.passes.slicing import Slicer
+from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.engine import answers, check
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.results import Result
-from lisac.solve.settling import SettlingChecker
 from lisac.solve.spaces import state_space
+from lisac.solve.unbounded import SHARP_WIDTH
+from lisac.solve.values import UnsolvedError
 
 _SMALL = 300_000
 """A search past the step bound may find this many states, or twice as many as lie within it."""
@@ -131,7 +132,7 @@ class _Explainer:
             space = state_space(with_choices_recorded(model), work)
             model = replace(space.model, properties=(replace(self._property, formula=query),))
             return Question(
-                SettlingChecker(replace(space, model=model), self._work, [query]), query
+                Checker(replace(space, model=model), self._work, [query], SHARP_WIDTH), query
             )
 
         question = ask(query, self._work)

@@ -17,9 +17,9 @@ from lisac.ir.nodes import ENVIRONMENT, Assign, Choose, Model, Stage, Variable
 from lisac.native.graph import AGENT_CHOICE
 from lisac.native.kernels import Floats, Longs
 from lisac.native.work import Work
+from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices, decided
 from lisac.solve.results import Result, Value
-from lisac.solve.settling import SettlingChecker
 
 _GOOD_ENOUGH = 0.25
 """Of the distance between the best and the worst value."""
@@ -121,7 +121,7 @@ class Rules:
         options = choices.first(choices.best([ranks], np.zeros_like(self._is_agent), 0))
         space = decided(self._space, choices.nodes[self._is_agent], options[self._is_agent])
         query = Query(self._question.measure, optimum)
-        return tuple(rules), SettlingChecker(space, self._work).result(Property("rules", query, ""))
+        return tuple(rules), Checker(space, self._work).result(Property("rules", query, ""))
 
     def _worded(self, event: _Event, leaves: list[Leaf]) -> Iterator[Rule]:
         """One rule for each order of the plans. The one that is longest to say comes last."""

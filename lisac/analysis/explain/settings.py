@@ -16,7 +16,7 @@ from lisac.lower.subjects import file_of
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
 from lisac.solve.engine import check
-from lisac.solve.equations.solver import UnsolvedError
+from lisac.solve.values import UnsolvedError
 
 MOST_STATES = 2_000_000
 """Of all these checks together."""

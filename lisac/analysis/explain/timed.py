@@ -10,7 +10,6 @@ from lisac.native.work import Work
 from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown
 from lisac.solve.choices import Choices
 from lisac.solve.timetables import Strategy, Timetable
-from lisac.solve.values import Values
 
 _STEADY_CHECK = 64
 
@@ -25,8 +24,7 @@ class Timed:
     def play(self, optimum: Optimum, in_full: bool) -> Play:
         question, space = self._question, self._question.space
         countdown, strategy = self._optimise(optimum, opposite=False)
-        at_start = Values(countdown.values(space.initial), countdown.schedule.error)
-        value = at_start.average(np.arange(len(space.initial)), space.initial_weights)
+        value = countdown.bounds(slice(int(space.initial.max()) + 1)).at_start(space)
         if opposite := not question.is_reward and float(value) > NEARLY_ONE:
             countdown, strategy = self._optimise(optimum, opposite)
         is_always, reaches = isinstance(question.measure, Always), question.fails_by_reaching

@@ -16,7 +16,7 @@ from lisac.solve.choices import Choices
 from lisac.solve.reach import Mask, Reversed
 from lisac.solve.strategies import optimise
 from lisac.solve.timetables import Strategy
-from lisac.solve.unbounded import Reaching
+from lisac.solve.values import precisely
 
 _RAREST = 1e-300
 _MANY_CHOICES = 1000
@@ -44,8 +44,8 @@ class _Chain:
 def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Play:
     space, goal, is_always = question.space, question.goal, isinstance(question.measure, Always)
     roots, weights = space.initial, space.initial_weights
-    solved = question.checker.solver(question.measure, roots)(optimum)
-    value, values, sign = question.checker.at_start(solved), solved.numbers, 1
+    solved = precisely(question.checker.solver(question.measure, roots)(optimum), roots)
+    value, values, sign = solved.at_start(space), solved.numbers, 1
     chain = _Chain.of(question, _greedy(question, values, optimum))
     visits = _visits(question, chain, float(value), in_full, work)
     if len(chain.strategy.nodes) and not _keeps_its_value(question, chain, values, visits):
@@ -55,10 +55,10 @@ def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Pla
         visits = _visits(question, chain, float(value), in_full, work)
     graph, lost, nodes = chain.edges.graph, chain.lost, chain.strategy.nodes
     if in_full and not question.is_reward and float(value) > NEARLY_ONE:
-        reaching = Reaching(
-            graph, question.hold, goal[: graph.states], np.arange(graph.nodes), work
-        )
-        values, sign = reaching.probability(True, of_missing=not is_always).numbers, -1
+        every_node = np.arange(graph.nodes)
+        reaching = question.checker.reaching(graph, question.hold, goal[: graph.states], every_node)
+        opposite = reaching.probability(True, of_missing=not is_always)
+        values, sign = precisely(opposite, every_node).numbers, -1
     counts_failures = (is_always == (sign < 0)) == question.fails_by_reaching
     failed = question.inevitable(chain.edges) if question.fails_by_reaching else lost
     flows = Flows.empty(question.edges, chain.strategy, failed, 0.0, in_full)

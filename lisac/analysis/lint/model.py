@@ -27,10 +27,10 @@ from lisac.ir.nodes import Model
 from lisac.lower import Select
 from lisac.native.graph import CHANCE
 from lisac.native.work import Work
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.reach import Mask
 from lisac.solve.results import Result, Value
 from lisac.solve.unbounded import Reaching
+from lisac.solve.values import UnsolvedError, precisely
 
 DEFAULT_MEMORY = 2**30
 """Lint is run often, so by default it gives up where `check` would go on."""
@@ -125,10 +125,11 @@ class _Judge:
 
     def _probability(self, name: str, states: Mask) -> Result | None:
         space = self.seen.space
-        reaching = Reaching(space.graph, np.ones_like(states), states, space.initial, self.work)
+        question = np.ones_like(states), states, space.initial
+        reaching = Reaching(space.graph, space.exact_weights, *question, self.work)
 
         def value(maximise: bool) -> Value:
-            return reaching.probability(maximise).average(space.initial, space.initial_weights)
+            return precisely(reaching.probability(maximise), space.initial).at_start(space)
 
         try:
             if (space.graph.kinds(np.arange(space.graph.nodes)) == CHANCE).all():

@@ -10,7 +10,6 @@ from lisac.ir.nodes import Model
 from lisac.ir.quantities import evaluate
 from lisac.native.work import Work
 from lisac.passes.slicing import slice_for
-from lisac.solve.equations.solver import UnsolvedError
 from lisac.solve.results import Result
 from lisac.solve.spaces import state_space
 
@@ -41,10 +40,9 @@ def time_chart(
     checker = SeriesChecker(state_space(slice_for(model, [last]), work), work, last)
     points: list[tuple[float, ...]] = []
     for bound in _bounds(_LONGEST if cycles is None else cycles):
-        try:
-            points.append((bound, *_ends(checker.result(within(bound)))))
-        except UnsolvedError:
+        if (point := checker.result(within(bound))).verdict == "undecided":
             return None
+        points.append((bound, *_ends(point)))
         if cycles is None and bound >= _SHORTEST and _has_settled(points, result):
             break
     x, low, high = zip(*points, strict=True)

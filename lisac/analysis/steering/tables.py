@@ -14,13 +14,12 @@ from lisac.native.kernels import Floats, Longs
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
 from lisac.passes.slicing import Slicer
-from lisac.solve.equations.solver import UnsolvedError
+from lisac.solve.checker import Checker
 from lisac.solve.forecasts import Forecasts
 from lisac.solve.results import Value
-from lisac.solve.settling import SettlingChecker
 from lisac.solve.spaces import free_space
 from lisac.solve.strategies import Optimiser
-from lisac.solve.values import Values
+from lisac.solve.values import UnsolvedError, Values
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class Costs:
     """What each state costs the agent, against free percepts that do their worst."""
 
     def __init__(self, space: StateSpace, objective: Objective, work: Work, strays: Longs) -> None:
-        graph, checker = space.graph, SettlingChecker(space, work)
+        graph, checker = space.graph, Checker(space, work)
         solver = Optimiser(checker, objective.measure(), objective.optimum, work, against_free=True)
         ranking = solver.ranking
         self.is_game = bool(solver.opposed.any())
@@ -94,7 +93,7 @@ class Costs:
             self.column[timed] = np.arange(len(timed))
             self.timed, values = _count_down(solver, timed, objective, work)
             """A row for each number of cycles left. The last serves for any more."""
-        self.value: Value = checker.at_start(values)
+        self.value: Value = values.at_start(space)
 
 
 def _after_choices(graph: Graph) -> Longs:
@@ -120,4 +119,4 @@ def _count_down(
                 f'the values of "{objective.property.name}" for each cycle do not fit in memory',
                 "shorten its step bound, or drop it",
             )
-    return rows, Values(countdown.values(), countdown.schedule.error)
+    return rows, countdown.bounds()

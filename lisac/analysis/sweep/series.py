@@ -1,18 +1,17 @@
 """Properties that differ only in their step bounds and thresholds, answered in one pass."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
 from lisac.analysis.sweep.jobs import bound_of
-from lisac.ir.formulas import Measure, Next, Optimum, Property, Query, RewardUntil, RewardWithin
+from lisac.ir.formulas import Measure, Next, Property, Query, RewardUntil
 from lisac.ir.quantities import ZERO, Quantity
-from lisac.native.kernels import Floats, Longs
+from lisac.native.kernels import Longs
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
-from lisac.solve.bounded import Countdown, Schedule
-from lisac.solve.checker import Checker, counted_down
-from lisac.solve.values import Values
+from lisac.solve.checker import Checker, Solver
+from lisac.solve.horizon import Horizon
 
 
 def families(properties: Iterable[Property]) -> Iterator[list[Property]]:
@@ -32,36 +31,29 @@ class SeriesChecker(Checker):
 
     def __init__(self, space: StateSpace, work: Work, last: Property) -> None:
         super().__init__(space, work, [last.formula])
-        self._longest, self._series_work = bound_of(last), work
-        self._starts = slice(int(space.initial.max()) + 1)
-        self._solvers: dict[Hashable, Callable[[Optimum], Values]] = {}
-        self._schedules: dict[bool, Schedule] = {}
-        self._countdowns: dict[Hashable, Countdown] = {}
+        self._longest = bound_of(last)
+        self._solvers: dict[bool, Solver] = {}
+        self._horizons: dict[bool, Horizon] = {}
 
     def solver(
-        self, measure: Measure, roots: Longs, opposite: bool = False, settle: bool = False
-    ) -> Callable[[Optimum], Values]:
-        if roots is not self.space.initial:  # A nested query is asked in every state.
+        self, measure: Measure, roots: Longs, opposite: bool = False, settle: bool = True
+    ) -> Solver:
+        # A nested query is asked in every state.
+        if roots is not self.space.initial or self._longest is not None:
             return super().solver(measure, roots, opposite, settle)
-        if self._longest is None or isinstance(measure, Next | RewardUntil):
-            key = opposite, settle and isinstance(measure, Next)
-            if key not in self._solvers:
-                self._solvers[key] = cache(super().solver(measure, roots, opposite, settle))
-            return self._solvers[key]
-        if opposite not in self._schedules:
-            longest = _bounded(measure, self._longest)
-            self._schedules[opposite] = self.schedule(longest, roots, opposite)
-        assert measure.bound is not None
-        schedule, cycles = self._schedules[opposite], int(self.number(measure.bound))
+        if opposite not in self._solvers:
+            solver = super().solver(measure, roots, opposite)
+            self._solvers[opposite] = cache(lambda optimum: cache(solver(optimum)))
+        return self._solvers[opposite]
 
-        def values(combine: tuple[int, ...]) -> Floats:
-            if (opposite, combine) not in self._countdowns:
-                self._countdowns[opposite, combine] = schedule.begin(combine)
-            countdown = self._countdowns[opposite, combine].advance(cycles, self._series_work)
-            return countdown.values(self._starts)
-
-        settle = settle and not isinstance(measure, RewardWithin)
-        return lambda optimum: counted_down(values, optimum, schedule.error, settle)
+    def horizon(self, measure: Measure, roots: Longs, opposite: bool) -> Horizon:
+        if roots is not self.space.initial or isinstance(measure, Next | RewardUntil):
+            return super().horizon(measure, roots, opposite)
+        assert self._longest is not None and measure.bound is not None
+        if opposite not in self._horizons:
+            longest = super().horizon(_bounded(measure, self._longest), roots, opposite)
+            self._horizons[opposite] = replace(longest, countdowns={})
+        return replace(self._horizons[opposite], cycles=int(self.number(measure.bound)))
 
 
 def _bounded(measure: Measure, bound: Quantity) -> Measure:

@@ -1,51 +1,56 @@
-"""Solving a component without choices by Gauss-Seidel sweeps that bound what they have yet to add.
+"""Gauss-Seidel sweeps that extrapolate what later sweeps would add.
 
-Each sweep adds `gain` to a row's value, as the mass `loss` leaves the component and `mass` stays.
-Later sweeps apply one non-negative matrix to both, so all that a row has still to gain lies between
-`mass` times the least and the greatest ratio of gain to loss. Those ratios meet as soon as the
-component has mixed, however long a run stays in it.
+This is the idea of sound value iteration (Quatmann and Katoen, CAV 2018), used only to guess. Each
+sweep adds `gain` to a row's value, while the probability `loss` leaves the component and `mass`
+stays. Later sweeps apply one matrix to all three, so once the component has mixed, every row has
+the same ratio of gain to loss, and has `mass` times that ratio still to gain. How long a run stays
+in the component does not matter.
 """
 
 import numpy as np
 
-from lisac.solve.equations.system import FAILED, System
+from lisac.solve.equations.system import Linear, System
 
 _GAIN, _LOSS, _MASS, _COLUMNS = range(4)
 _UNDAMPED_SWEEPS = 16
 _DAMPED = 0.8
 """A step of less than 1 keeps a periodic component from swinging for ever."""
-_NEGLIGIBLE = 1e-290
-_LEAST_ERROR = 5e-14
+_ENOUGH = 1e-9
+"""The relative error at which to stop whatever the tolerance. The caller refines from there."""
+_STIFF = 1e-10
+"""If less than this leaves in a sweep, what the rows have in common is given as the shift."""
 
 
-def extrapolate(system: System, size: int, precision: float, sweeps: int) -> float:
-    """The relative error of the values, or FAILED if those sweeps did not reach the precision."""
-    work, value, before = system.spare, system.value, _COLUMNS * size
+def extrapolate(system: System, size: int, linear: Linear, patience: int) -> bool:
+    """Whether it converged. It gives up after `patience` sweeps that gain less than a digit."""
+    work, before, lost = system.spare, _COLUMNS * size, 2 * _COLUMNS * size
     for row in range(size):
-        value[row] = work[_COLUMNS * row + _GAIN] = work[_COLUMNS * row + _LOSS] = 0.0
-    _sweep(system, size, 1.0)
+        linear.step[row] = work[lost + row] = 0.0
+        work[_COLUMNS * row + _GAIN] = work[_COLUMNS * row + _LOSS] = 0.0
+    _sweep(system, size, linear, 1.0)
     for row in range(size):
         work[_COLUMNS * row + _MASS] = 1.0
     for at in range(before):
         work[before + at] = work[at]
-    for sweep in range(sweeps):
-        _sweep(system, size, 0.0)
-        least, most = _step(system, size, 1.0 if sweep < _UNDAMPED_SWEEPS else _DAMPED)
-        error = _error(system, size, least, most, precision)
-        if error <= precision:
-            for row in range(size):
-                if work[_COLUMNS * row + _MASS] > _NEGLIGIBLE:
-                    value[row] += work[_COLUMNS * row + _MASS] * (least + most) / 2
-            return max(error, _LEAST_ERROR)
-        if system.cancelled[0]:
-            break
-    return FAILED
+    milestone, idle, sweeps = np.inf, 0, 0
+    while idle < patience and not system.cancelled[0]:
+        _sweep(system, size, linear, 0.0)
+        ratio, rate = _step(system, size, linear, 1.0 if sweeps < _UNDAMPED_SWEEPS else _DAMPED)
+        excess = _excess(system, size, linear, ratio, rate)
+        if excess == 0:
+            _finish(system, size, linear, ratio, rate < _STIFF)
+            return True
+        milestone, idle = (excess, 0) if 10 * excess < milestone else (milestone, idle + 1)
+        sweeps += 1
+    return False
 
 
-def _sweep(system: System, size: int, sources: float) -> None:
+def _sweep(system: System, size: int, linear: Linear, sources: float) -> None:
     work = system.spare
     for row in range(size):
-        gain, loss, mass = sources * system.constant[row], sources * system.leaves[row], 0.0
+        gain = loss = mass = 0.0
+        if sources:
+            gain, loss = linear.source[row], system.leaves[row]
         entry, end = system.starts[row], system.starts[row + 1]
         while entry < end:
             weight, at = system.weights[entry], _COLUMNS * system.columns[entry]
@@ -57,34 +62,37 @@ def _sweep(system: System, size: int, sources: float) -> None:
         work[at + _GAIN], work[at + _LOSS], work[at + _MASS] = gain, loss, mass
 
 
-def _step(system: System, size: int, step: float) -> tuple[float, float]:
-    """Take a sweep's result, and bound what a unit of the mass that stays is worth."""
-    work, before = system.spare, _COLUMNS * size
-    least, most, highest = np.inf, 0.0, 0.0
+def _step(system: System, size: int, linear: Linear, step: float) -> tuple[float, float]:
+    """Take a sweep's result. Returns the ratio of gain to loss, and that of loss to mass."""
+    work, before, lost = system.spare, _COLUMNS * size, 2 * _COLUMNS * size
+    gain = loss = mass = 0.0
     for row in range(size):
         at = _COLUMNS * row
-        system.value[row] += step * work[before + at + _GAIN]
+        linear.step[row] += step * work[before + at + _GAIN]
+        work[lost + row] += step * work[before + at + _LOSS]
         for column in range(at, at + _COLUMNS):
             mixed = step * work[column] + (1 - step) * work[before + column]
             work[column] = work[before + column] = mixed
-        gain, loss, mass = work[at + _GAIN], work[at + _LOSS], work[at + _MASS]
-        if gain > most * loss:
-            most = gain / loss
-        if loss > 0 and gain < least * loss:
-            least = gain / loss
-        # No row is worth more than the best that any has gained for the mass that it has lost.
-        if mass > 0.5 or system.value[row] > highest * (1 - mass):
-            highest = np.inf if mass > 0.5 else system.value[row] / (1 - mass)
-    most = min(most, highest)
-    return min(least, most), most
+        gain, loss, mass = gain + work[at + _GAIN], loss + work[at + _LOSS], mass + work[at + _MASS]
+    return (gain / loss, loss / mass) if loss > 0 and mass > 0 else (0.0, 1.0)
 
 
-def _error(system: System, size: int, least: float, most: float, precision: float) -> float:
-    worst = 0.0
+def _excess(system: System, size: int, linear: Linear, ratio: float, rate: float) -> float:
+    """The sum of the residuals that are over their tolerance."""
+    work, total = system.spare, 0.0
     for row in range(size):
-        mass = system.spare[_COLUMNS * row + _MASS]
-        if mass > _NEGLIGIBLE and most > least:
-            worst = max(worst, mass * (most - least) / 2 / (system.value[row] + mass * least))
-            if worst > precision or most == np.inf or least < 0:
-                return FAILED
-    return worst
+        at = _COLUMNS * row
+        residual = abs(work[at + _GAIN] - ratio * work[at + _LOSS])
+        value = abs(linear.step[row]) + abs(ratio) * work[at + _MASS]
+        if not residual <= linear.tolerance[row] + _ENOUGH * rate * value:
+            total += residual
+    return total
+
+
+def _finish(system: System, size: int, linear: Linear, ratio: float, is_stiff: bool) -> None:
+    work, lost = system.spare, 2 * _COLUMNS * size
+    linear.shift[0] = ratio if is_stiff else 0.0
+    for row in range(size):
+        at = _COLUMNS * row
+        share = -work[lost + row] if is_stiff else work[at + _MASS]
+        linear.step[row] += ratio * share + (work[at + _GAIN] - ratio * work[at + _LOSS])

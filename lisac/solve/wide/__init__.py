@@ -1,0 +1,1 @@
+"""What doubles cannot answer: decimals of any length and range, and exact fractions."""
