@@ -1,6 +1,7 @@
 """Turns a kernel into object code that needs nothing of numba or Python to run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from types import FunctionType
 from typing import Any, get_type_hints
@@ -8,10 +9,23 @@ from typing import Any, get_type_hints
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload, register_jitable
 
 from lisac.native import kernels
 from lisac.native.machine import object_code
+
+_ENTRY = """
+define i64 @{entry}(ptr %arguments) {{
+  %result = alloca i64
+  %exception = alloca ptr
+  %status = call i32 @"{body}"(ptr %result, ptr %exception, ptr %arguments)
+  %value = load i64, ptr %result
+  ret i64 %value
+}}
+"""
+"""In place of numba's own wrapper, which calls its runtime to report what a kernel never raises."""
 
 
 def compile_kernel(function: FunctionType, callees: Sequence[FunctionType]) -> bytes:
@@ -33,9 +47,24 @@ def compile_kernel(function: FunctionType, callees: Sequence[FunctionType]) -> b
         return 0
 
     entry = returning if get_type_hints(function)["return"] is int else silent
-    compiled = numba.cfunc(types.int64(types.voidptr), error_model="numpy")(entry)
-    text = compiled.inspect_llvm().replace(compiled.native_name, kernels.ENTRY)
-    return object_code(text, effort=3, only=kernels.ENTRY)
+    with _unoptimised():
+        compiled = numba.cfunc(types.int64(types.voidptr), error_model="numpy")(entry)
+    text = _ENTRY.format(entry=kernels.ENTRY, body=compiled.native_name.removeprefix("cfunc."))
+    return object_code(compiled.inspect_llvm() + text, effort=3, only=kernels.ENTRY)
+
+
+@contextmanager
+def _unoptimised() -> Iterator[None]:
+    """numba would optimise each function again with every caller, which takes ten times as long as
+    optimising the kernel once. The setting is global, so no other code compiles meanwhile."""
+    cpu_target.target_context.codegen()  # It reads the setting when it is first made.
+    with global_compiler_lock:
+        level = numba.config.OPT
+        numba.config.OPT = type(level)(0)
+        try:
+            yield
+        finally:
+            numba.config.OPT = level
 
 
 @cache

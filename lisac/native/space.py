@@ -82,7 +82,7 @@ class StateSpace:
         least_amount = min(filter(None, terms), default=Fraction(1))
         least_weight = float(graph.weights.min())
         exactly = partial(self._expected, terms, Fraction)
-        if least_weight * min(least_amount, 1) < _LEAST_PRODUCT:
+        if least_weight * float(min(least_amount, Fraction(1))) < _LEAST_PRODUCT:
             # Only where each node earns is then of use, so underflow must not erase that.
             marks = self._expected(terms, lambda it: float(it > 0), np.ones_like(graph.weights))
             return Rewards(marks, math.inf, exactly)
@@ -153,7 +153,7 @@ class StateSpace:
         )
 
     def _earning_items(self) -> Iterator[tuple[Words, Longs, Longs | None]]:
-        """Items that know what they earn, each with its node and any entry of that one's pattern."""
+        """Items that know what they earn, each with its node and its entry there, if any."""
         graph, state_words = self.graph, self.cycle.state.words
         step = max(1, _CHUNK * graph.states // max(len(graph.targets), graph.states))
         for start in range(0, graph.states, step):

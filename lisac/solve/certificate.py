@@ -138,7 +138,8 @@ def enclose(proof: Proof, node: int) -> bool:
                 low, high = max(low, proof.low[target]), max(high, proof.high[target])
             elif target != node or reward == 0:  # Paying to stay is never the least.
                 low, high = min(low, proof.low[target]), min(high, proof.high[target])
-        least_onward = most_onward = 1
+        least_onward: float = 1
+        most_onward: float = 1
     else:
         low = high = onward = 0
         for edge in range(edges):

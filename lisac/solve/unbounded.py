@@ -41,7 +41,7 @@ class Reaching:
     def probability(self, maximise: bool, of_missing: bool = False) -> Solve:
         """The greatest or least chance of reaching the goal, or of missing it.
 
-        Missing is solved directly: 1 less the chance of reaching would lose a small result's digits.
+        Missing is solved directly: 1 less the other would lose a small result's digits.
         """
         quotient, never, surely = self._prob01(maximise != of_missing)
         top = never if of_missing else surely

@@ -1,4 +1,4 @@
-"""Solves the components in order, in doubles. Each bound comes from `certificate` or `bound_chain`."""
+"""Solves the components in order, in doubles. Only `certificate` and `bound_chain` write bounds."""
 
 from typing import NamedTuple
 
@@ -109,13 +109,13 @@ def _solve_component(task: _Task, size: int, width: float) -> bool:
         clear(proposal.lower, size)
         iterate_values(system, size, proposal.lower, width / 1024)
         make_proper(system, size)
+    rounding = 16 * ((4 * most_edges + 8) * proof.unit + proof.reward_error)
     if begin(system, size, portfolio):
         if is_chain and bound_chain(proof, members, size, system, portfolio.factors, width):
             return True
-        width = min(width, _NARROWEST_IF_CHEAP)
+        width = min(width, max(_NARROWEST_IF_CHEAP, 4 * size * rounding))
     if is_chain:
         clear(proposal.lower, size)
-    rounding = 16 * ((4 * most_edges + 8) * proof.unit + proof.reward_error)
     if (
         propose(system, size, portfolio, proposal, rounding, width)
         and certify(proof, members, size, proposal.lower, LOWER)

@@ -40,8 +40,9 @@ class Factors(NamedTuple):
     @staticmethod
     def with_room(rows: int, room: int) -> "Factors":
         starts = np.zeros(rows + 1, np.int64), np.empty(rows, np.int64)
-        entries, numbers = (np.empty(room, np.int32), np.empty(room)), np.empty((2, rows))
-        return Factors(room, *starts, *entries, *numbers, np.empty(rows, np.int32), np.empty(1))
+        columns, heap = np.empty(room, np.int32), np.empty(rows, np.int32)
+        numbers = np.empty(room), np.empty(rows), np.empty(rows)
+        return Factors(room, *starts, columns, *numbers, heap, np.empty(1))
 
 
 def factorise(system: System, size: int, factors: Factors, effort: int) -> bool:
@@ -77,10 +78,8 @@ def factorise(system: System, size: int, factors: Factors, effort: int) -> bool:
                 least = min(least, weight * factors.leaves[column])
             for entry in range(factors.middle[column], factors.starts[column + 1]):
                 share = weight * factors.weights[entry]
-                count, least = (
-                    _add(dense, heap, count, factors.columns[entry], share),
-                    min(least, share),
-                )
+                count = _add(dense, heap, count, factors.columns[entry], share)
+                least = min(least, share)
             # The earlier row sums to 1 only within a rounding for each of its weights.
             length = factors.starts[column + 1] - factors.middle[column]
             roundings, work = roundings + length + 4, work - length
@@ -90,11 +89,8 @@ def factorise(system: System, size: int, factors: Factors, effort: int) -> bool:
             return False
         for entry in range(factors.middle[row], stored):
             factors.weights[entry] /= pivot
-        factors.starts[row + 1], factors.leaves[row], factors.pivots[row] = (
-            stored,
-            leaves / pivot,
-            pivot,
-        )
+        factors.starts[row + 1] = stored
+        factors.leaves[row], factors.pivots[row] = leaves / pivot, pivot
         roundings += stored - factors.middle[row] + 4  # Dividing, and substituting back.
     factors.roundings[0] = roundings if least >= _LEAST_WEIGHT else np.inf
     return True

@@ -34,7 +34,7 @@ class Equations:
 
     def known(self, dtype: type) -> tuple[np.ndarray, np.ndarray]:
         """Lower and upper bounds, which are 0 and infinity where the value is unknown."""
-        low = np.zeros(self.graph.nodes, dtype)
+        low: np.ndarray = np.zeros(self.graph.nodes, dtype)
         low[self.top] = self.ceiling
         high = low.copy()
         high[self.unknown] = math.inf

@@ -26,6 +26,8 @@ _WIDEST = 5e-7
 _RESOLUTION = 2.0**-98
 """A multiple of what two doubles can tell apart."""
 _LEAST_SLACK, _NEGLIGIBLE = 2.0**-930, 2.0**-830
+_CORRECTED, _TOLERATED = 0.125, 0.6
+"""Residuals, as parts of the slack. Correcting a smaller one would only stir up ties."""
 _ATTEMPTS, _MOST_STEPS, _MOST_STALLS, _RELAXATIONS = 8, 1000, 3, 48
 
 
@@ -69,7 +71,8 @@ def propose(
     so the slack is made smaller until the bounds are close.
     """
     lower, upper = proposal
-    slack, inherited, last_gap = _FIRST_SLACK * width, _inherited_gap(system, size), np.inf
+    slack = last_slack = _FIRST_SLACK * width
+    inherited, last_gap = _inherited_gap(system, size), np.inf
     for _ in range(_ATTEMPTS):
         unbiased = _Goal(UPPER, 0.0, slack, rounding)
         if _refine(system, size, portfolio, lower, unbiased, upper, np.inf) == FAILED:
@@ -88,11 +91,12 @@ def propose(
             _copy(upper, lower, size)
         if gap == FAILED:
             return False
-        if last_gap < 2 * gap < 4 * last_gap:  # Rounding makes this gap, not the slack.
-            if gap > _WIDEST:
-                return False
-            width = 2 * gap
-        slack, last_gap = slack * min(0.5, width / (4 * gap)), gap
+        if not last_gap < 2 * gap < 4 * last_gap:
+            slack, last_slack, last_gap = slack * min(0.25, width / (4 * gap)), slack, gap
+        elif gap <= _WIDEST:  # Less slack did not help, so the room for rounding makes this gap.
+            slack, width = last_slack, 2 * max(gap, last_gap)
+        else:
+            return False
     return False
 
 
@@ -140,11 +144,11 @@ def _set_up_correction(
     linear, worst = portfolio.linear, 0.0
     for row in range(size):
         residual, slack = _residual(system, row, values, goal)
-        linear.source[row] = residual if 8 * abs(residual) > slack else 0.0
+        linear.source[row] = residual if abs(residual) > _CORRECTED * slack else 0.0
         linear.tolerance[row] = _slack_for_methods(values, row, goal) / 4
         if not abs(residual) < np.inf:
             return FAILED
-        if abs(residual) > 0.6 * slack:
+        if abs(residual) > _TOLERATED * slack:
             worst = max(worst, abs(residual))
     return worst
 
@@ -199,7 +203,9 @@ def _switch(system: System, size: int, values: Candidates, goal: _Goal, relax: b
                 take(system, row, best)
                 changed = True
         if relax:
-            _add(values, row, _residual(system, row, values, goal)[0])
+            residual, slack = _residual(system, row, values, goal)
+            if abs(residual) > _CORRECTED * slack:
+                _add(values, row, residual)
     return changed
 
 

@@ -8,7 +8,7 @@ from lisac.native.graph import degree, is_choice
 from lisac.native.kernels import Bytes, Floats, Words
 from lisac.solve.certificate import LOWER, UPPER, Members, Proof
 
-SPARE_VECTORS = 8
+SPARE_VECTORS = 7
 
 
 class System(NamedTuple):
@@ -36,10 +36,11 @@ class System(NamedTuple):
 
     @staticmethod
     def with_room(rows: int, entries: int, maximise: bool, cancelled: Bytes) -> "System":
-        matrix = np.zeros(rows + 1, np.int32), np.empty(entries, np.int32), np.empty(entries)
-        exits = np.empty(rows), np.empty(2 * rows)
-        choices = np.empty(rows, np.uint8), np.empty(rows), np.empty(rows, np.int32), maximise
-        return System(*matrix, *exits, *choices, np.empty(SPARE_VECTORS * rows), cancelled)
+        starts, columns = np.zeros(rows + 1, np.int32), np.empty(entries, np.int32)
+        numbers = np.empty(entries), np.empty(rows), np.empty(2 * rows)
+        choices = np.empty(rows, np.uint8), np.empty(rows), np.empty(rows, np.int32)
+        spare = np.empty(SPARE_VECTORS * rows)
+        return System(starts, columns, *numbers, *choices, maximise, spare, cancelled)
 
 
 class Linear(NamedTuple):

@@ -39,7 +39,7 @@ def count_down_in_decimals(
             if np.array_equal(before, values[cycle.states]):
                 break
         values = values[: schedule.graph.states]
-        margin = np.where(values == 0, _ERROR, values * _ERROR)
+        margin = (values + (values == 0)) * _ERROR
         return Values(values - margin, values + margin)
 
 

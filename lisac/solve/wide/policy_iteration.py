@@ -1,4 +1,4 @@
-"""Howard's policy iteration with state elimination, a component at a time, in decimals or fractions."""
+"""Howard's policy iteration with state elimination, in decimals or fractions."""
 
 import math
 from collections.abc import Mapping
