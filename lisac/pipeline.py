@@ -144,11 +144,13 @@ class Pipeline:
         if engine == "prism":
             from lisac.solve.prism import check_with_prism
 
-            report = check_with_prism(asked.model, Path(prism) if prism else None, exact)
+            with asked.exploring(max_states, max_memory, progress) as work:
+                report = check_with_prism(asked.model, Path(prism) if prism else None, exact, work)
         elif engine == "storm" or (exact and find_spec("stormpy") and not asked.model.forecasts):
             from lisac.solve.storm import check_with_storm
 
-            report = check_with_storm(asked.model, exact)
+            with asked.exploring(max_states, max_memory, progress) as work:
+                report = check_with_storm(asked.model, exact, work)
         else:
             from lisac.solve.engine import check
 

@@ -56,7 +56,7 @@ class Cluster:
 
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
-    """Leaving the block gives up the tasks that have not finished."""
+    """Leaving the block stops the tasks that have not finished."""
     distributed = require("distributed", "dask", "a cluster")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -93,7 +93,14 @@ class _Opaque:
 
 def _run(task: _Opaque, wanted: str) -> Any:
     _require_version(_version(), wanted)  # A worker may have joined since we connected.
-    return task.call()
+    from distributed import get_worker
+
+    from lisac.native.work import Work
+
+    # Dask cannot stop a task that has begun. It only marks one that nobody waits for.
+    worker = get_worker()
+    task_state = worker.state.tasks[worker.get_current_task()]
+    return Work().in_background(task.call, is_wanted=lambda: task_state.state != "cancelled")
 
 
 @cache

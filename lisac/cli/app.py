@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from lisac.cli.interrupts import ending_promptly
 from lisac.cli.output import BAD_INPUT, CLOSED_PIPE, say
 from lisac.diagnostics import LisaError, refusal
 
@@ -61,7 +62,7 @@ def main() -> None:
     logging.basicConfig(format="lisac: %(message)s")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        status = _run()
+        status = ending_promptly(_run)
         sys.stdout.flush()
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

@@ -7,6 +7,7 @@ import typer
 
 from lisac.api import Compilation, load
 from lisac.cli import options
+from lisac.cli.interrupts import INTERRUPTED
 from lisac.cli.output import BAD_INPUT, UNDECIDED, print_json, print_table, progress, say, say_notes
 from lisac.diagnostics import LisaError, printable, refusal
 from lisac.lower import Select
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from lisac.analysis.ranges import Setting
     from lisac.analysis.sweep.results import Sweep
     from lisac.analysis.sweep.tables import Cell
-
-_INTERRUPTED = 130
 
 
 def sweep(
@@ -120,6 +119,6 @@ def _conclude(found: "Sweep") -> int:
     say_notes(found.notes)
     if found.unfinished:
         say(f"interrupted: {len(found.points):,} points finished, {found.unfinished:,} did not")
-        return _INTERRUPTED
+        return INTERRUPTED
     verdicts = {result.verdict for point in found.points for result in point.results}
     return BAD_INPUT if failed else UNDECIDED if "undecided" in verdicts else 0

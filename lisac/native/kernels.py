@@ -27,6 +27,7 @@ from platformdirs import user_cache_path
 from lisac.diagnostics import LisaError
 from lisac.files import write_files
 from lisac.native.machine import HOST, Library
+from lisac.native.work import Work
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Words: TypeAlias = NDArray[np.int32]
@@ -98,7 +99,7 @@ def _load(function: FunctionType) -> tuple[Library, Callable[[bytes], int], list
         _explain_delay()
         from lisac.native.kernel_compiler import compile_kernel
 
-        code = compile_kernel(function, callees)
+        code = Work().in_background(lambda: compile_kernel(function, callees))
         with suppress(LisaError):  # Without a cache, each run compiles.
             write_files({path: hashlib.sha256(code).digest() + code})
     library = Library(code)

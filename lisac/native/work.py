@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-
-from lisac.native.kernels import Bytes
+from numpy.typing import NDArray
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_POLL_SECONDS = 0.05
 _thread = threading.local()
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
@@ -27,14 +27,18 @@ class CancelledError(Exception):
     """The thread that waits for this work was interrupted."""
 
 
+def _enclosing_flag() -> NDArray[np.uint8]:
+    return getattr(_thread, "cancelled", np.zeros(1, np.uint8))
+
+
 @dataclass
 class Work:
     max_states: int | None = None
     max_memory: int | None = None
     """In bytes. By default, what the machine has free."""
     progress: Callable[[str], None] | None = None
-    cancelled: Bytes = field(default_factory=lambda: np.zeros(1, np.uint8))
-    """A flag that long kernels watch."""
+    cancelled: NDArray[np.uint8] = field(default_factory=_enclosing_flag)
+    """A flag that long kernels watch. Work that begins in a task is cancelled with that task."""
     _cores: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(CORES))
     max_successors: int | None = None
 
@@ -58,6 +62,7 @@ class Work:
     ) -> list[_Result]:
         """The task's result for each item. The outermost caller only waits, so it gets signals.
 
+        After Ctrl-C it returns at once, and the tasks end when they next see `cancelled`.
         However tasks nest, no more of them work at once than there are cores. A task takes on its
         own items before it gives up its core, so what it has prepared does not idle in memory.
         """
@@ -71,16 +76,38 @@ class Work:
 
         try:
             for _ in range(min(threads, len(futures)) - has_core):
-                threading.Thread(target=help_out).start()
+                self._start(help_out)
             if has_core:
                 _work_through(waiting)
             self._wait_for(futures, has_core)
         except KeyboardInterrupt:
             self.cancelled[0] = 1
             _work_through(waiting, is_wanted=False)
-            wait(futures)
             raise
         return [future.result() for future in futures]
+
+    def in_background(
+        self, task: Callable[[], _Result], is_wanted: Callable[[], bool] = lambda: True
+    ) -> _Result:
+        """The task's result. Once interrupted or cancelled, the caller does not wait for it."""
+        future = Future[_Result]()
+        try:
+            self._start(partial(_work_through, deque([(future, partial(task))])))
+            while not wait([future], _POLL_SECONDS).done:
+                if self.cancelled[0] or not is_wanted():
+                    raise CancelledError
+        except BaseException:
+            self.cancelled[0] = 1
+            raise
+        return future.result()
+
+    def _start(self, task: Callable[[], None]) -> None:
+        def run() -> None:
+            _thread.cancelled = self.cancelled
+            task()
+
+        # Not a daemon: native code can crash if Python shuts down under it. The CLI knows the name.
+        threading.Thread(target=run, name="lisac work").start()
 
     def _wait_for(self, futures: Sequence[Future[_Result]], has_core: bool) -> None:
         if lends_core := has_core and not all(future.done() for future in futures):

@@ -3,14 +3,10 @@
 import math
 import re
 import shutil
-import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import psutil
 
 from lisac.diagnostics import Diagnostic, LisaError, refusal
 from lisac.ir.expressions import Ref, equals, op, references
@@ -29,6 +25,8 @@ from lisac.ir.formulas import (
 )
 from lisac.ir.nodes import Assign, Model, Stage, Variable
 from lisac.ir.quantities import ONE, evaluate
+from lisac.native import children
+from lisac.native.work import Work
 from lisac.prism.emit import emit
 from lisac.prism.primitives import FAULT
 from lisac.prism.properties import step_bound, sturdy
@@ -54,10 +52,12 @@ _SYMBOLIC = ("-sparse", "-cuddepsilon", "1e-300", *_SOUND)
 _EXACT = ("-exact",)
 
 _ELAPSED = "cycles elapsed"
+_STATES_SO_FAR = re.compile(r"^(?:States:|Computing reachable states\.\.\.)(?: +(\d+))+", re.M)
+_OUT_OF_MEMORY = re.compile(r"java\.lang\.OutOfMemoryError|CuddOutOfMemory|Out of memory .* CUDD")
 
 
 def check_with_prism(
-    model: Model, executable: Path | None = None, exact: bool = False
+    model: Model, executable: Path | None = None, exact: bool = False, work: Work | None = None
 ) -> CheckReport:
     """Answer `model.properties` with the PRISM at `executable`, or else the one on the PATH."""
     found = shutil.which(executable.absolute() if executable else "prism")
@@ -65,11 +65,11 @@ def check_with_prism(
         title = f"{executable} is not a program" if executable else "PRISM is not on the PATH"
         hint = "install PRISM (prismmodelchecker.org) and give its bin/prism with --prism"
         raise refusal(title, hint)
-    return check_with(partial(_ask, Path(found).absolute()), "PRISM", model, exact)
+    return check_with(partial(_ask, Path(found).absolute(), work or Work()), "PRISM", model, exact)
 
 
 def _ask(
-    executable: Path, model: Model, questions: Sequence[Formula], exact: bool
+    executable: Path, work: Work, model: Model, questions: Sequence[Formula], exact: bool
 ) -> tuple[int, list[Answer]]:
     """One run of PRISM for each engine that is needed, and for each bound that it must count."""
     runs: dict[tuple[int | None, Options], dict[Formula, Formula]] = {}
@@ -80,7 +80,7 @@ def _ask(
     answers: dict[Formula, Answer] = {}
     for (cycles, options), batch in (runs or {(None, _EXPLICIT): {}}).items():
         counted = model if cycles is None else _counting(model, cycles)
-        states, found = _run(executable, asking(counted, list(batch.values())), options)
+        states, found = _run(executable, asking(counted, list(batch.values())), options, work)
         counts.append(states)
         answers |= zip(batch, found, strict=True)
     return min(counts), [answers[question] for question in questions]
@@ -132,34 +132,32 @@ def _counting(model: Model, cycles: int) -> Model:
     )
 
 
-def _run(executable: Path, model: Model, options: Options) -> tuple[int, list[Answer]]:
+def _run(executable: Path, model: Model, options: Options, work: Work) -> tuple[int, list[Answer]]:
     emitted = emit(model)
-    memory = f"{max(psutil.virtual_memory().available // 2**20 // 3, 512)}m"
+    files = {"model.prism": emitted.model}
+    if model.properties:
+        files["model.props"] = emitted.properties
+    # Told of a limit, Java and CUDD collect their garbage in time. An engine fills only one.
+    memory = f"{max(work.memory * 2 // 3 // 2**20, 16)}m"
     limits = ("-javamaxmem", memory, "-cuddmaxmem", memory, "-javastack", "64m")
-    with TemporaryDirectory(prefix="lisac-") as folder:
-        Path(folder, "model.prism").write_text(emitted.model, "utf-8")
-        Path(folder, "model.props").write_text(emitted.properties, "utf-8")
-        files = ("model.prism", "model.props") if model.properties else ("model.prism",)
-        try:
-            run = subprocess.run(
-                [executable, *files, *options, *limits],
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                check=False,
-            )
-        except OSError as error:
-            raise refusal(f"cannot run {executable}: {error.strerror}") from error
+    command = (str(executable), *files, *options, *limits)
+    output = children.run("PRISM", command, files, work, partial(_keep_within_limits, work))
     # PRISM exits with 0 after some errors, so only its output tells.
-    sections = re.split(r"^Model checking: .*", run.stdout, flags=re.MULTILINE)[1:]
-    states = re.search(r"^States: +(\d+)", run.stdout, re.MULTILINE)
-    if run.returncode or not states or len(sections) != len(model.properties):
-        last_words = tuple(line for line in run.stdout.splitlines() if line.strip("- "))[-6:]
-        raise LisaError(Diagnostic("PRISM failed", details=_errors(run.stdout) or last_words))
+    sections = re.split(r"^Model checking: .*", output, flags=re.MULTILINE)[1:]
+    states = re.search(r"^States: +(\d+)", output, re.MULTILINE)
+    if not states or len(sections) != len(model.properties):
+        details = _errors(output) or children.last_lines(output)
+        raise LisaError(Diagnostic("PRISM failed", details=details))
     return int(states[1]), list(map(_answer, sections))
+
+
+def _keep_within_limits(work: Work, output: str) -> None:
+    """PRISM has no limit on states, but it prints their number as it goes."""
+    states = max(map(int, _STATES_SO_FAR.findall(output)), default=0)
+    if work.max_states and states > work.max_states:
+        raise children.too_large(f"PRISM's model has more than {work.max_states:,} states")
+    if _OUT_OF_MEMORY.search(output):
+        raise children.out_of_memory("PRISM", work)
 
 
 def _answer(section: str) -> Answer:

@@ -1,13 +1,10 @@
 """Nodes and edges, as DOT and as a picture that Graphviz lays out."""
 
-import os
-import sys
-import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from lisac.diagnostics import printable, refusal
 from lisac.extras import require
@@ -48,9 +45,11 @@ class Drawing:
         if len(self.edges) > MOST_EDGES:
             title = f"the graph has {len(self.edges):,} edges, and a picture at most {MOST_EDGES:,}"
             raise refusal(title, "draw a smaller setting, or write it as .dot")
-        graph = require("pygraphviz", "graph", "laying out a graph").AGraph(string=self.dot)
-        with _without_font_warnings():
-            return bytes(graph.draw(format=format, prog="dot"))
+        from lisac.native import children
+        from lisac.native.work import Work
+
+        _pygraphviz()  # If it is missing, no child need start.
+        return children.call("Graphviz", partial(_lay_out, self.dot, format), Work())
 
     def save(self, path: str | Path) -> None:
         suffix = Path(path).suffix.lower().removeprefix(".")
@@ -74,18 +73,12 @@ class Drawing:
             yield f"{ids[tail]} -> {ids[head]} {_attributes([label] if label else [], style)}"
 
 
-@contextmanager
-def _without_font_warnings() -> Iterator[None]:
-    """pygraphviz bundles an old Fontconfig, which warns of newer words in the system's files."""
-    sys.stderr.flush()
-    with tempfile.TemporaryFile() as caught, os.fdopen(os.dup(2), "wb") as real:
-        os.dup2(caught.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(real.fileno(), 2)
-            caught.seek(0)
-            real.writelines(line for line in caught if not line.startswith(b"Fontconfig warning"))
+def _pygraphviz() -> Any:
+    return require("pygraphviz", "graph", "laying out a graph")
+
+
+def _lay_out(dot: str, format: str) -> bytes:
+    return bytes(_pygraphviz().AGraph(string=dot).draw(format=format, prog="dot"))
 
 
 def _attributes(lines: Iterable[str], style: Style) -> str:
