@@ -155,7 +155,7 @@ class Pipeline:
             from lisac.solve.engine import check
 
             with asked.exploring(max_states, max_memory, progress) as work:
-                report = check(asked.model, work, exact)
+                report = work.in_background(check, asked.model, work, exact)
         return replace(report, notes=(*report.notes, *caveats(asked.model)))
 
     @contextmanager

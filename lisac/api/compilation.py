@@ -49,7 +49,8 @@ class Compilation(Running):
         asked = self.asking(only_for)
         slicer = Slicer(asked.model)
         with asked.exploring(max_states or STATES_BY_DEFAULT, None, progress) as work:
-            return stats(slicer.slice(asked.model.properties) if only_for else slicer.model, work)
+            model = slicer.slice(asked.model.properties) if only_for else slicer.model
+            return work.in_background(stats, model, work)
 
     def lint(
         self,
@@ -69,7 +70,8 @@ class Compilation(Running):
         from lisac.analysis.lint.model import lint
 
         with self.exploring(max_states, max_memory, progress) as work:
-            return lint(self.origin.program, self.model, self.origin.select, work)
+            origin = self.origin
+            return work.in_background(lint, origin.program, self.model, origin.select, work)
 
     def explain(
         self,
@@ -85,7 +87,7 @@ class Compilation(Running):
         asked = self.asking(property)
         source = (asked.origin.program, asked.origin.select) if asked.origin else None
         with asked.exploring(max_states, max_memory, progress) as work:
-            found = explain(asked.model, source, work)
+            found = work.in_background(explain, asked.model, source, work)
         bounds = caveats(asked.model) if asked.model.team else ()
         return replace(found, notes=(*found.notes, *bounds))
 
@@ -188,4 +190,4 @@ class Compilation(Running):
 
         asked = self.asking(only_for)
         with asked.exploring(max_states) as work:
-            return state_graph(asked.model, bool(only_for), cycles, work)
+            return work.in_background(state_graph, asked.model, bool(only_for), cycles, work)

@@ -99,7 +99,7 @@ def _load(function: FunctionType) -> tuple[Library, Callable[[bytes], int], list
         _explain_delay()
         from lisac.native.kernel_compiler import compile_kernel
 
-        code = Work().in_background(lambda: compile_kernel(function, callees))
+        code = Work().in_background(compile_kernel, function, callees)
         with suppress(LisaError):  # Without a cache, each run compiles.
             write_files({path: hashlib.sha256(code).digest() + code})
     library = Library(code)

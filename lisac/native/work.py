@@ -9,11 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+_Arguments = TypeVarTuple("_Arguments")
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -62,7 +63,7 @@ class Work:
     ) -> list[_Result]:
         """The task's result for each item. The outermost caller only waits, so it gets signals.
 
-        After Ctrl-C it returns at once, and the tasks end when they next see `cancelled`.
+        Ctrl-C is raised at once, and the tasks end when they next see `cancelled`.
         However tasks nest, no more of them work at once than there are cores. A task takes on its
         own items before it gives up its core, so what it has prepared does not idle in memory.
         """
@@ -87,12 +88,23 @@ class Work:
         return [future.result() for future in futures]
 
     def in_background(
-        self, task: Callable[[], _Result], is_wanted: Callable[[], bool] = lambda: True
+        self,
+        task: Callable[[*_Arguments], _Result],
+        *arguments: *_Arguments,
+        is_wanted: Callable[[], bool] = lambda: True,
     ) -> _Result:
-        """The task's result. Once interrupted or cancelled, the caller does not wait for it."""
-        future = Future[_Result]()
+        """The task's result, from another thread, so that no native call delays Ctrl-C.
+
+        Once the work is interrupted, cancelled or unwanted, the caller does not wait for it.
+        """
+        future, has_core = Future[_Result](), getattr(_thread, "has_core", False)
+
+        def stand_in() -> None:
+            _thread.has_core = has_core
+            _work_through(deque([(future, partial(task, *arguments))]))
+
         try:
-            self._start(partial(_work_through, deque([(future, partial(task))])))
+            self._start(stand_in)
             while not wait([future], _POLL_SECONDS).done:
                 if self.cancelled[0] or not is_wanted():
                     raise CancelledError

@@ -5,6 +5,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -54,6 +56,35 @@ def test_simulations_are_identical(dask):
     options = {"runs": 5000, "seed": 7, "measures": "#[Blocks done] / 3", "cycles": 30}
     there = ASV.simulate("complete in time", scheduler=dask.address, **options)
     assert there == ASV.simulate("complete in time", **options)
+
+
+def test_ctrl_c_stops_the_tasks_on_the_workers(dask):
+    def busy():
+        counts = dask.client.run(lambda dask_worker: len(dask_worker.active_threads))
+        return sum(counts.values())
+
+    def endless(_):
+        from lisac.native.work import Work
+
+        work = Work()
+        while True:
+            work.report("working")
+            time.sleep(0.01)
+
+    def threads_left():
+        names = dask.client.run(lambda: [thread.name for thread in threading.enumerate()])
+        return any("lisac work" in each for each in names.values())
+
+    def interrupt():
+        eventually(lambda: busy() and threads_left())
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt), cluster.connect(dask.address) as connected:
+        connected.map(endless, [None])
+    signal.signal(signal.SIGUSR1, previous)
+    eventually(lambda: not busy() and not threads_left())
 
 
 def test_a_sweep_is_identical_though_a_worker_is_killed_midway(dask):

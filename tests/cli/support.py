@@ -23,6 +23,12 @@ PROPERTIES
 "docks": P=? [ F<=tries+1 ^[Docked] ]
 "likely": P>=0.9 [ F<=tries+1 ^[Docked] ]
 """
+HUGE = """\
+PERCEPTION PROCESS
+For each d in 1..8: Door <d>. {[],[0.5,9,8],[0.5,9,8]}
+PROPERTIES
+P=? [ F<=1000 all(d in 1..8: ^[Door <d>]) ]
+"""
 
 
 def lisac(line, status=0, env=None, command=LISAC, **options):

@@ -9,15 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.support import LISAC, lisac
+from tests.cli.support import HUGE, LISAC, lisac
 
 OUTPUTS = ["--help", "check dock.lisa", "run dock.lisa --cycles 100000 --json"]
-HUGE = """\
-PERCEPTION PROCESS
-For each d in 1..8: Door <d>. {[],[0.5,9,8],[0.5,9,8]}
-PROPERTIES
-P=? [ F<=1000 all(d in 1..8: ^[Door <d>]) ]
-"""
 
 
 def test_version():

@@ -5,9 +5,13 @@ from fractions import Fraction
 
 import pytest
 
+import lisac
 from lisac.diagnostics import LisaError
+from lisac.native.explore import TooLargeError
+from lisac.native.work import Work
 from lisac.solve.prism import check_with_prism
 from lisac.solve.storm import check_with_storm
+from tests.cli.support import HUGE
 from tests.prism.support import answers, close_to, compiled, needs_prism, on_both_engines
 
 TOSS = """
@@ -209,3 +213,23 @@ def test_a_failure_is_relayed_though_prism_exits_with_0(tmp_path, output):
     fake.chmod(0o755)
     with pytest.raises(LisaError, match="Out of memory"):
         check_with_prism(compiled(f'{TOSS}"a": P=? [ F ^[A] ]'), fake)
+
+
+@on_both_engines
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_model_is_whole_or_refused_at_the_limit_on_states(check, exact):
+    model = compiled(f'{retries(3, "1/3")}PROPERTIES\n"done": P=? [ F ^[Done] ]')
+    whole = check(model, exact=exact)
+    assert check(model, exact=exact, work=Work(whole.states)) == whole
+    with pytest.raises(TooLargeError, match=f"more than {whole.states - 1} states"):
+        check(model, exact=exact, work=Work(whole.states - 1))
+
+
+@pytest.mark.parametrize("engine", ["storm", pytest.param("prism", marks=needs_prism)])
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [({"max_states": 1000}, "more than 1,000 states"), ({"max_memory": 2**26}, "0.0625 GiB")],
+)
+def test_a_huge_model_is_stopped_at_its_limit(engine, limit, message):
+    with pytest.raises(TooLargeError, match=message):
+        lisac.loads(HUGE).check(engine=engine, **limit)

@@ -1,6 +1,8 @@
 import time
 from pathlib import Path
 
+import psutil
+
 from lisac.diagnostics import Source
 from lisac.front.checker import check_program
 from lisac.lower.cycle import lower
@@ -44,3 +46,10 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.001)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

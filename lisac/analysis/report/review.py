@@ -53,7 +53,7 @@ def review(
         chart, explanation, gaps = None, None, []
         try:
             with compiled.exploring(**limits) as work:
-                chart = time_chart(model, property, result, cycles, work)
+                chart = work.in_background(time_chart, model, property, result, cycles, work)
         except LisaError as error:
             gaps.append(_gap("No chart", error))
         try:

@@ -73,7 +73,7 @@ class Solver:
             known = known.with_parameters(model)
         if known is None:
             try:
-                known = self._spaces[key] = state_space(model, work)
+                known = self._spaces[key] = work.in_background(state_space, model, work)
             except TooLargeError as error:
                 known = self._spaces[key] = TooLargeError(*error.diagnostics)
         return known
@@ -95,7 +95,8 @@ def _solved(
     ) -> Iterator[tuple[Property, Answer]]:
         asking = replace(space, model=replace(space.model, properties=tuple(some)))
         try:
-            yield from zip(some, answers(asking, slicer, work, checker=checker), strict=True)
+            results = work.in_background(answers, asking, slicer, work, False, checker)
+            yield from zip(some, results, strict=True)
         except LisaError as error:
             for property in some:
                 yield from solved([property]) if len(some) > 1 else [(property, _bare(error))]
