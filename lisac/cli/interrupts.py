@@ -16,7 +16,8 @@ INTERRUPTED = 130
 def ending_promptly(command: Callable[[], _Status]) -> _Status | int:
     """The command's status. If it was interrupted, do not wait for the work that it abandoned.
 
-    By then the command has printed and cleaned up, but a thread may still be in a long native call.
+    By then the command has printed and cleaned up, but a thread of `Work` may still be in a long
+    native call, and Python would wait for it.
     """
     status: _Status | int
     try:
