@@ -140,22 +140,10 @@ class Pipeline:
                 " numbers would not be this agent's",
                 "the default engine computes the forecasts; `lisac compile` emits the free model",
             )
-        if engine == "prism":
-            from lisac.solve.prism import check_with_prism
-
-            report = check_with_prism(asked.model, Path(prism) if prism else None, exact)
-        elif engine == "storm":
-            from lisac.solve.storm import check_with_storm
-
-            report = check_with_storm(asked.model, exact)
-        else:
-            from lisac.solve.engine import check
-
-            with asked.exploring(max_states, max_memory, progress) as work:
-                report = check(asked.model, work, exact)
-        return replace(
-            report, notes=(*report.notes, *caveats(asked.model), *notes_of(report.results))
-        )
+        with asked.exploring(max_states, max_memory, progress) as work:
+            report = work.in_background(_check, asked.model, work, engine, exact, prism)
+        notes = *report.notes, *caveats(asked.model), *notes_of(report.results)
+        return replace(report, notes=notes)
 
     @contextmanager
     def exploring(
@@ -178,6 +166,25 @@ class Pipeline:
         except MemoryError:
             hint = "`lisac stats` shows what makes it large; `lisac simulate` needs little memory"
             raise refusal("the model does not fit in memory", hint) from None
+
+
+def _check(
+    model: Model, work: "Work", engine: Engine, exact: bool, prism: str | Path | None
+) -> CheckReport:
+    if engine == "native":
+        from lisac.solve.engine import check
+
+        return check(model, work, exact)
+    from lisac.solve.confirmation import confirmed
+
+    if engine == "prism":
+        from lisac.solve.prism import check_with_prism
+
+        report = check_with_prism(model, Path(prism) if prism else None, exact, work)
+        return confirmed(report, "PRISM", model, work)
+    from lisac.solve.storm import check_with_storm
+
+    return confirmed(check_with_storm(model, exact, work), "Storm", model, work)
 
 
 def caveats(model: Model) -> Iterator[str]:

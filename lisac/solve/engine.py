@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
+from lisac.diagnostics import LisaError
 from lisac.ir.formulas import Property, asks_for_a_number
 from lisac.ir.nodes import Model
 from lisac.native.explore import TooLargeError
@@ -19,16 +20,17 @@ _SMALL = 100_000
 _ONE_AT_A_TIME = 2 * 10**7
 """From this many nodes, memory matters more than a second core."""
 _NOT_EXACT = "exact arithmetic would take too long, so this is from floating point"
-_STORMS = "this is the answer of Storm's exact engine, which lisac could not confirm"
 
 
-def check(model: Model, work: Work, exact: bool = False) -> CheckReport:
+def check(model: Model, work: Work, exact: bool = False, asks_storm: bool = True) -> CheckReport:
+    """With `asks_storm`, a number that we cannot find goes to Storm's exact engine."""
     slicer = Slicer(model)
     results: dict[Property, Result] = {}
 
     def answer(space: StateSpace) -> int:
         properties = space.model.properties
-        results.update(zip(properties, answers(space, slicer, work, exact), strict=True))
+        found = answers(space, slicer if asks_storm else None, work, exact)
+        results.update(zip(properties, found, strict=True))
         return space.graph.states
 
     groups = sharing_groups(slicer, model.properties)
@@ -45,19 +47,19 @@ def check(model: Model, work: Work, exact: bool = False) -> CheckReport:
 
 def answers(
     space: StateSpace,
-    slicer: Slicer,
+    slicer: Slicer | None,
     work: Work,
     exact: bool = False,
     checker: Checker | None = None,
 ) -> Sequence[Result]:
-    """The results of the properties of the space's model, which `slicer` made."""
+    """The results of the properties of the space's model. Storm gets a slice of `slicer`'s."""
     properties = space.model.properties
     checker = checker or Checker(space, work, (property.formula for property in properties))
 
     def answer(property: Property) -> Result:
         result = checker.result(property, exact)
         if result.verdict == "undecided":
-            if asks_for_a_number(property.formula) or exact:
+            if slicer and (exact or asks_for_a_number(property.formula)):
                 result = _from_storm(slicer, property, work) or result
             if exact and result.verdict == "undecided":
                 result = checker.result(property).noting(_NOT_EXACT)
@@ -80,5 +82,9 @@ def _from_storm(slicer: Slicer, property: Property, work: Work) -> Result | None
     from lisac.solve.storm import check_with_storm
 
     work.report(f"asking Storm for the exact value of {property.name}")
-    [result] = check_with_storm(slicer.reduced([property]), exact=True).results
-    return None if result.verdict == "undecided" else result.noting(_STORMS)
+    model = slicer.reduced([property])
+    try:  # Our own search has kept to the limit on states, and Storm's count differs.
+        [result] = check_with_storm(model, True, replace(work, max_states=None)).results
+    except LisaError:
+        return None
+    return None if result.verdict == "undecided" else result.unconfirmed("Storm")

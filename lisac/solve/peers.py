@@ -32,7 +32,7 @@ from lisac.ir.quantities import ONE, ZERO, evaluate
 from lisac.passes.simplify import simplify
 from lisac.prism.primitives import FAULT, flag_faults
 from lisac.prism.properties import TRUE, complement, is_probability, step_bound, sturdy
-from lisac.solve.results import INFINITE, PRECISION, CheckReport, Result, Value
+from lisac.solve.results import INFINITE, CheckReport, Result, Value, Verdict, combine
 
 TOLERANCE = Fraction(1, 10**10)
 """The relative error at which a checker may stop iterating."""
@@ -125,23 +125,20 @@ class _Inquiry:
         if not isinstance(formula, Query) or formula.threshold:
             verdict = self._verdict(formula)
             value = values[0] if values and isinstance(formula, Query) else None
-            return Result(name, value, verdict="undecided" if verdict is None else verdict)
+            return Result(name, value, verdict=verdict)
         if len(values) < len(found):
             return Result(name, verdict="undecided")
         if len(values) == 1:
             return Result(name, values[0])
         return Result(name, min=values[0], max=values[1])
 
-    def _verdict(self, formula: Formula) -> bool | None:
+    def _verdict(self, formula: Formula) -> Verdict:
         if isinstance(formula, Connective):
-            verdicts = [self._verdict(operand) for operand in formula.operands]
-            if formula.operator == "not":
-                return None if verdicts[0] is None else not verdicts[0]
-            decisive = formula.operator == "or"
-            return decisive if decisive in verdicts else None if None in verdicts else not decisive
+            return combine(formula.operator, map(self._verdict, formula.operands))
         (part,) = self._parts(formula)
         found = self._settled.get(part)
-        return self._meets(part, found) if isinstance(found, Value) else found
+        verdict = self._meets(part, found) if isinstance(found, Value) else found
+        return "undecided" if verdict is None else verdict
 
     def _parts(self, formula: Formula) -> Iterator[Formula]:
         """The conditions and the queries, each of one optimum, that the answer is made of."""
@@ -168,7 +165,7 @@ class _Inquiry:
             elif not isinstance(answer, Failure):
                 assert isinstance(part, Query)
                 value = _value(answer, self._is_complemented(part, exact))
-                if self._meets(part, value) is not None if part.threshold else _is_precise(value):
+                if self._meets(part, value) is not None if part.threshold else value.is_precise:
                     self._settled[part] = value
         return answers
 
@@ -238,10 +235,6 @@ def _value(answer: float | Fraction, is_complemented: bool) -> Value:
         return INFINITE
     value = Value.around(answer, float(_ERROR))
     return Value(max(1 - value.high, 0), 1 - value.low) if is_complemented else value
-
-
-def _is_precise(value: Value) -> bool:
-    return value.low == value.high or value.high - value.low <= PRECISION * value.low
 
 
 def _least_log_chance(model: Model, cycles: int) -> float:

@@ -165,6 +165,9 @@ class Result:
     def noting(self, *notes: str) -> "Result":
         return replace(self, notes=(*self.notes, *notes))
 
+    def unconfirmed(self, peer: str) -> "Result":
+        return self.noting(f"this is {peer}'s answer, which lisac could not confirm")
+
     def to_json(self, exact: bool = False) -> Json:
         record: Json = {"name": self.name}
         if self.verdict is None:

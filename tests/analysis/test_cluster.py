@@ -5,6 +5,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -56,8 +58,38 @@ def test_simulations_are_identical(dask):
     assert there == ASV.simulate("complete in time", **options)
 
 
+def test_ctrl_c_stops_the_tasks_on_the_workers(dask):
+    def busy():
+        counts = dask.client.run(lambda dask_worker: len(dask_worker.active_threads))
+        return sum(counts.values())
+
+    def endless(_):
+        from lisac.native.work import Work
+
+        work = Work()
+        while True:
+            work.report("working")
+            time.sleep(0.01)
+
+    def threads_left():
+        names = dask.client.run(lambda: [thread.name for thread in threading.enumerate()])
+        return any("lisac work" in each for each in names.values())
+
+    def interrupt():
+        eventually(lambda: busy() and threads_left())
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt), cluster.connect(dask.address) as connected:
+        connected.map(endless, [None])
+    signal.signal(signal.SIGUSR1, previous)
+    eventually(lambda: not busy() and not threads_left())
+
+
 def test_a_sweep_is_identical_though_a_worker_is_killed_midway(dask):
     ranges = {"p_rough": "0:0.1:1.1", "deadline": [30, 60]}
+    here = ASV.sweep(ranges)  # First, so that no worker has to compile the kernels.
     victim, pids = dask.workers[0], dask.client.run(os.getpid)
     [address] = (address for address, pid in pids.items() if pid == victim.pid)
     finished = []
@@ -69,16 +101,16 @@ def test_a_sweep_is_identical_though_a_worker_is_killed_midway(dask):
     def pause_then_kill():
         eventually(lambda: dask.client.processing().get(address))
         victim.send_signal(signal.SIGSTOP)
-        eventually(lambda: any(finished))
-        held = dask.client.processing()[address]
-        victim.kill()
-        return held
+        try:
+            eventually(lambda: any(finished))
+            return dask.client.processing()[address]
+        finally:
+            victim.kill()
 
     with ThreadPoolExecutor(1) as pool:
         killing = pool.submit(pause_then_kill)
         there = ASV.sweep(ranges, scheduler=dask.address, progress=progress)
     assert killing.result(), "it had no task left to lose"
-    here = ASV.sweep(ranges)
     assert there.to_json() == here.to_json()
     assert [point.results for point in there.points] == [point.results for point in here.points]
 

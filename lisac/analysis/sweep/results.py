@@ -9,7 +9,7 @@ from typing import Any
 from lisac.analysis.ranges import as_number
 from lisac.diagnostics import LisaError
 from lisac.extras import frame
-from lisac.solve.results import Json, Result
+from lisac.solve.results import Json, Result, with_notes
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Sweep:
     notes: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
-        return {
-            "points": [point.to_json() for point in self.points],
-            **({"unfinished": self.unfinished} if self.unfinished else {}),
-        }
+        record: Json = {"points": [point.to_json() for point in self.points]}
+        if self.unfinished:
+            record["unfinished"] = self.unfinished
+        return with_notes(record, self.notes)
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each point."""
