@@ -11,7 +11,7 @@ from lisac.analysis.ranges import Range, Setting, as_number, describe, grid, var
 from lisac.analysis.simulation import Request, listed, run_simulation
 from lisac.diagnostics import refusal
 from lisac.native.explore import TooLargeError
-from lisac.pipeline import Pipeline, Progress
+from lisac.pipeline import Limits, Pipeline
 from lisac.sampling.results import Estimate, json_number
 from lisac.solve.results import Json, Result
 
@@ -113,13 +113,12 @@ def compare(
     properties: str | Sequence[str] | None,
     constants: Mapping[str, Range],
     request: Request,
-    max_states: int | None,
-    progress: Progress | None,
+    limits: Limits,
 ) -> Comparison:
     if request.maximize or request.minimize:
         raise refusal("a comparison does not choose plans by a property", "simulate each side")
     seed = request.some_seed()
-    comparer = _Comparer(replace(request, seed=seed), max_states, progress)
+    comparer = _Comparer(replace(request, seed=seed), limits)
     points = []
     for setting in grid(constants):
         comparer.place = f"{describe(setting)}: " if setting else ""
@@ -147,8 +146,9 @@ def kolmogorov_smirnov(a: Estimate, b: Estimate) -> tuple[float, float] | None:
 
 
 class _Comparer:
-    def __init__(self, request: Request, max_states: int | None, progress: Progress | None):
-        self._request, self._progress = request, progress
+    def __init__(self, request: Request, limits: Limits):
+        self._request, self._progress = request, limits["progress"]
+        max_states, self._max_memory = limits["max_states"], limits["max_memory"]
         self._max_states = CHECKED_STATES if max_states is None else max_states
         self.notes: dict[str, None] = {}
         self.place = ""
@@ -159,7 +159,7 @@ class _Comparer:
         exact: list[Row] = []
         if properties and self._max_states:
             try:
-                a, b = (self._checked(side, properties) for side in sides)
+                a, b = (self._checked(*it, properties) for it in zip("AB", sides, strict=True))
                 exact = [row for pair in _paired(a, b) for row in _exact_rows(*pair)]
                 properties = []
             except TooLargeError as error:
@@ -177,8 +177,16 @@ class _Comparer:
                 self._note(f'"{name}" is left out, since only one side has it')
         return shared
 
-    def _checked(self, side: Pipeline, properties: list[str]) -> Sequence[Result]:
-        return side.check(properties, max_states=self._max_states, progress=self._show).results
+    def _checked(self, label: str, side: Pipeline, properties: list[str]) -> Sequence[Result]:
+        report = side.check(
+            properties,
+            max_states=self._max_states,
+            max_memory=self._max_memory,
+            progress=self._show,
+        )
+        for note in report.notes:
+            self._note(f"{label}: {note}")
+        return report.results
 
     def _simulated(self, sides: Sequence[Pipeline], properties: list[str]) -> Iterator[Row]:
         """The sides take half of the risk each, and different seeds: the test needs that."""

@@ -41,6 +41,7 @@ class Compilation(Running):
         only_for: str | Sequence[str] | None = None,
         *,
         max_states: int | None = None,
+        max_memory: int | None = None,
         progress: Progress | None = None,
     ) -> "Stats":
         """What multiplies the states, or those that some properties need, up to `max_states`."""
@@ -49,8 +50,8 @@ class Compilation(Running):
 
         asked = self.asking(only_for)
         slicer = Slicer(asked.model)
-        with asked.exploring(max_states or STATES_BY_DEFAULT, None, progress) as work:
-            model = slicer.slice(asked.model.properties) if only_for else slicer.model
+        with asked.exploring(max_states or STATES_BY_DEFAULT, max_memory, progress) as work:
+            model = slicer.reduced(asked.model.properties) if only_for else slicer.model
             return work.in_background(stats, model, work)
 
     def lint(
@@ -89,8 +90,7 @@ class Compilation(Running):
         source = (asked.origin.program, asked.origin.select) if asked.origin else None
         with asked.exploring(max_states, max_memory, progress) as work:
             found = work.in_background(explain, asked.model, source, work)
-        bounds = caveats(asked.model) if asked.model.team else ()
-        return replace(found, notes=(*found.notes, *bounds))
+        return replace(found, notes=(*found.result.notes, *found.notes, *caveats(asked.model)))
 
     def sweep(
         self,
@@ -131,6 +131,7 @@ class Compilation(Running):
         *,
         constants: Mapping[str, "Range"] | None = None,
         max_states: int | None = None,
+        max_memory: int | None = None,
         progress: Progress | None = None,
         **options: Any,
     ) -> "Comparison":
@@ -138,8 +139,8 @@ class Compilation(Running):
         from lisac.analysis.compare import compare
         from lisac.analysis.simulation import Request
 
-        request = Request(**options)
-        return compare((self, other), properties, constants or {}, request, max_states, progress)
+        limits = Limits(max_states=max_states, max_memory=max_memory, progress=progress)
+        return compare((self, other), properties, constants or {}, Request(**options), limits)
 
     def report(
         self,

@@ -39,6 +39,7 @@ def compare(
     max_states: Annotated[
         int | None, typer.Option(min=0, help="Simulate a model that has more states than this.")
     ] = None,
+    max_memory: options.MaxMemory = None,
     threads: simulate.Threads = None,
     scheduler: options.Scheduler = None,
     plot: Annotated[
@@ -71,6 +72,7 @@ def compare(
             property,
             constants=ranges,
             max_states=max_states,
+            max_memory=options.in_bytes(max_memory),
             measures=measure or (),
             cycles=cycles,
             until=until,

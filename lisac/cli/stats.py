@@ -16,12 +16,15 @@ def stats(
     const: options.Constants = None,
     select: options.Select = None,
     max_states: options.MaxStates = STATES_BY_DEFAULT,
+    max_memory: options.MaxMemory = None,
     json: options.Json = False,
 ) -> None:
     """Show which percepts, timers and counters multiply the states."""
     compilation = options.open_program(file, const, select, warn=False)
     with progress() as show:
-        found = compilation.stats(property, max_states=max_states, progress=show)
+        found = compilation.stats(
+            property, max_states=max_states, max_memory=options.in_bytes(max_memory), progress=show
+        )
     if json:
         print_json(found.to_json())
         return

@@ -39,7 +39,7 @@ def sweep(
 ) -> None:
     """Answer the properties at each value of some constants.
 
-    Exits with 2 if a point could not be checked, and with 3 if a threshold is undecided.
+    Exits with 2 if a point could not be checked, and with 3 if a result is undecided.
     """
     from lisac.analysis.ranges import grid, varying
     from lisac.analysis.sweep.results import SweepInterrupted
@@ -106,7 +106,7 @@ def _print(found: "Sweep", csv: bool, json: bool) -> None:
 def _shown(cell: "Cell") -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
-    return f"{cell:.7g}" if isinstance(cell, float) else "" if cell is None else str(cell)
+    return "" if cell is None else str(cell)
 
 
 def _conclude(found: "Sweep") -> int:

@@ -28,7 +28,7 @@ from lisac.ir.nodes import Assign, Draw, Let, Model, Stage, Statement, expressio
 from lisac.passes.liveness import names_in
 from lisac.passes.simplify import keep_statements, simplify
 
-_NEXT = "{} next cycle"
+_NEXT, _STAGE = "{} next cycle", "reset"
 
 
 def reset_dead(model: Model) -> Model:
@@ -49,8 +49,14 @@ def reset_dead(model: Model) -> Model:
     for name, when in live.items():
         resets.append(Assign(name, choose_if(substitute(when, ahead), values[name], 0)))
     others = tuple(s for s in model.cycle if not (isinstance(s, Assign) and s.variable in live))
-    stages = (*keep_statements(model, others).stages, Stage("reset", tuple(resets)))
+    stages = (*keep_statements(model, others).stages, Stage(_STAGE, tuple(resets)))
     return simplify(replace(model, stages=stages))
+
+
+def reset_beliefs(model: Model) -> set[str]:
+    """Those that a state of a reduced model may show as false when they are true."""
+    resets = (s for stage in model.stages if stage.name == _STAGE for s in stage.statements)
+    return {reset.variable for reset in resets if isinstance(reset, Assign)}
 
 
 def _overwritten(model: Model) -> list[str]:

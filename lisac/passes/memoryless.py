@@ -13,6 +13,8 @@ from lisac.ir.nodes import FLIPS, HOLDS, WAITS, Case, Draw, Let, Model, Stage, S
 from lisac.ir.quantities import ONE, ZERO, calculate
 from lisac.passes.liveness import reads
 
+_VALUES = "false", "true"
+
 
 def draw_afresh(model: Model) -> Model:
     """For a simplified model. It is returned as it is if it has no such percept."""
@@ -24,7 +26,7 @@ def draw_afresh(model: Model) -> Model:
             old, outcome = Ref(draw.subject), Ref(draw.name)
             name = lets.get(choose_if(equals(outcome, FLIPS), negate(old), old))
             if name and (cases := _of_the_value(draw)):
-                changes[draw.name] = replace(draw, outcomes=("false", "true"), cases=cases)
+                changes[draw.name] = replace(draw, outcomes=_VALUES, cases=cases)
                 changes[name] = Let(name, outcome)
 
     def changed(stage: Stage) -> Iterator[Statement]:
@@ -33,6 +35,11 @@ def draw_afresh(model: Model) -> Model:
 
     stages = tuple(Stage(stage.name, tuple(changed(stage))) for stage in model.stages)
     return replace(model, stages=stages) if changes else model
+
+
+def is_drawn_afresh(draw: Draw) -> bool:
+    """Whether the outcome of a cycle's draw is a percept's new value."""
+    return draw.outcomes == _VALUES
 
 
 def _of_the_value(draw: Draw) -> tuple[Case, ...]:

@@ -1,11 +1,12 @@
 """The part of a model that some properties can depend on."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 from lisac.ir import formulas
 from lisac.ir.formulas import Property
-from lisac.ir.nodes import Assign, Choose, Earn, Fail, Model, Statement
+from lisac.ir.nodes import Assign, Choose, Constant, Earn, Fail, Model, Statement
 from lisac.passes.dead import reset_dead
 from lisac.passes.faults import can_fail
 from lisac.passes.liveness import Dependencies, names_in, reads, without_dead_temporaries
@@ -21,6 +22,12 @@ class Slicer:
         self._dependencies = Dependencies(self.model.cycle, across_cycles=True)
         self._effects = [s for s in self.model.cycle if isinstance(s, Earn | Fail)]
         self._choices = {s.subject: s.name for s in self.model.cycle if isinstance(s, Choose)}
+
+    def with_constants(self, constants: tuple[Constant, ...]) -> "Slicer":
+        """No reduction reads their values, so each holds for all of them."""
+        slicer = copy(self)
+        slicer.model = replace(self.model, constants=constants)
+        return slicer
 
     def variables(self, properties: Sequence[Property], also: Iterable[str] = ()) -> set[str]:
         return self._needs(properties, list(also))[0]
@@ -42,13 +49,13 @@ class Slicer:
             forecasts=tuple(f for f in model.forecasts if f.subject in variables),
         )
 
-    def reduced(self, properties: Sequence[Property]) -> Model:
+    def reduced(self, properties: Sequence[Property], also: Sequence[str] = ()) -> Model:
         """The slice with every further reduction. It gives the properties' values, but its draws
-        and states need not be the program's, so it cannot explain or steer a run."""
-        sliced = self.slice(properties)
+        and states need not be the program's: see `is_drawn_afresh` and `reset_beliefs`."""
+        sliced = self.slice(properties, also)
         # The run to a fault is retold in the whole model, from the outcomes of the slice's draws.
         if not can_fail(sliced) and (fresh := draw_afresh(sliced)) is not sliced:
-            sliced = Slicer(fresh).slice(properties)
+            sliced = Slicer(fresh).slice(properties, also)
         return reset_dead(sliced)
 
     def _needs(self, properties: Sequence[Property], also: list[str]) -> tuple[set[str], set[str]]:

@@ -56,27 +56,27 @@ class Value:
 
     @property
     def is_precise(self) -> bool:
-        low, high = self._ends
+        low, high = self.ends
         return low == high or high <= low * (1 + 2 * Fraction(PRECISION))
 
     @property
     def is_beyond_doubles(self) -> bool:
         """Whether it is positive and finite, but too small or too large for doubles to give."""
-        low, high = self._ends
+        low, high = self.ends
         if not self.is_precise:
             return high < NEGLIGIBLE
         return 0 < high < sys.float_info.min or sys.float_info.max < low < math.inf
 
     def __float__(self) -> float:
         """The middle. It is 0, infinite, or 1 from below, only if the number truly is."""
-        low, high = self._ends
+        low, high = self.ends
         if low == math.inf or low == high == 0:
             return float(low)
         middle = max(nearest(low + (high - low) / 2), _LEAST_POSITIVE)
         return min(middle, ALMOST_ONE if self._is_below_one else sys.float_info.max)
 
     def __str__(self) -> str:
-        low, high = self._ends
+        low, high = self.ends
         if not self.is_precise:
             most = _digits(high, ROUND_CEILING)
             return f"<{most}" if high < NEGLIGIBLE else f"{_digits(low, ROUND_FLOOR)} to {most}"
@@ -100,12 +100,12 @@ class Value:
 
     def meets(self, relation: Relation, threshold: Fraction) -> bool | None:
         """None where the bounds lie on both sides of the threshold."""
-        sides = {(end > threshold) - (end < threshold) for end in self._ends}
+        sides = {(end > threshold) - (end < threshold) for end in self.ends}
         verdicts = {COMPARISONS[relation](side, 0) for side in sides if side or not self.is_open}
         return verdicts.pop() if len(verdicts) == 1 else None
 
     @property
-    def _ends(self) -> tuple[Fraction | float, Fraction | float]:
+    def ends(self) -> tuple[Fraction | float, Fraction | float]:
         if self.exact is not None:
             return self.exact, self.exact
         return self.finer or (self.low, self.high)

@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from tests.solve.test_random_graphs import as_graph
 
 from lisac.native.work import Work
 from lisac.solve.equations import krylov
 from lisac.solve.equations.system import FAILED, System
 from lisac.solve.unbounded import Reaching
-from tests.solve.test_random_graphs import as_graph
 
 
 def ruin(size, up):

@@ -4,10 +4,10 @@ import random
 
 import numpy as np
 import pytest
+from tests.solve.test_random_graphs import as_graph, random_rows
 
 from lisac.solve.components import Components, Order
 from lisac.solve.qualitative import Condensed
-from tests.solve.test_random_graphs import as_graph, random_rows
 
 
 def attractor(rows, among, seeds, unavoidable):

@@ -4,15 +4,17 @@ A step is told by the outcomes that set it apart from the nearest step that woul
 and by what is then sure to follow.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
 
-from lisac.analysis.explain.flows import Play
+from lisac.analysis.explain.failures import CheckedFailures
+from lisac.analysis.explain.flows import Play, is_in_range
 from lisac.analysis.explain.paths import field_of, item_of
-from lisac.analysis.explain.question import Question, condition
+from lisac.analysis.explain.question import condition
 from lisac.analysis.explain.results import Cause, Ending
 from lisac.analysis.explain.wording import happening, phrase
 from lisac.front.teams.program import salience_name
@@ -21,7 +23,10 @@ from lisac.ir.formulas import Next, Until
 from lisac.ir.nodes import Choose, Draw
 from lisac.native.graph import CHANCE
 from lisac.native.kernels import Longs
+from lisac.passes.dead import reset_beliefs
 from lisac.solve.reach import Mask, on_nodes
+from lisac.solve.results import PRECISION
+from lisac.solve.values import UnsolvedError
 
 LATE = "the deadline passes"
 
@@ -35,13 +40,21 @@ _LONGEST_SEQUEL = 40
 
 
 class Endings:
-    def __init__(self, question: Question, play: Play) -> None:
-        self._question, self._play, self._space = question, play, question.space
+    def __init__(self, play: Play) -> None:
+        question = self._question = play.question
+        self._play, self._space = play, question.space
+        self._visits, self._failures = play.flows.visits, play.flows.failures
+        self._chance: Callable[[Longs], float] = lambda it: float(play.flows.failures[it].sum())
+        if play.chain and not question.is_reward and _are_in_doubt(play):
+            checked = CheckedFailures(play, play.chain)
+            self._visits, self._failures = checked.visited, checked.taken
+            self._chance = checked.chance
         self._graph, self._failed = question.graph, play.flows.failed.view(np.bool_)
         points = (s for s in self._space.model.cycle if isinstance(s, Draw | Choose))
         self._points = {field_of(point): point for point in points}
 
     def split(self) -> tuple[Ending, ...]:
+        """Raises `UnsolvedError` unless they add up to the checked probability of failure."""
         play, space = self._play, self._space
         parts: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         at_once = play.failing_starts * space.initial_weights * self._failed[space.initial]
@@ -53,6 +66,9 @@ class Endings:
         if play.late:
             is_next = isinstance(self._question.measure, Next)
             endings.append(Ending("state 1 decides it" if is_next else LATE, play.late))
+        total, whole = math.fsum(it.probability for it in endings), play.failing
+        if not (is_in_range(whole) and math.isclose(total, float(whole), rel_tol=2 * PRECISION)):
+            raise UnsolvedError
         return tuple(sorted(endings, key=lambda ending: -ending.probability))
 
     def _ending(self, sequel: int, causes: dict[str, float]) -> Ending:
@@ -79,7 +95,7 @@ class Endings:
     def _steps(self) -> Iterator[tuple[int, str, float]]:
         """The number of a consequence, a step that leads to it, and its probability."""
         graph, flows = self._graph, self._play.flows
-        nodes = np.flatnonzero(flows.is_brink.view(np.bool_) & (flows.visits > 0))
+        nodes = np.flatnonzero(flows.is_brink.view(np.bool_) & (self._visits > 0))
         if not len(nodes):
             return
         owner, option = graph.options(nodes)
@@ -93,25 +109,29 @@ class Endings:
             story = story * (salt[1] | 1) + self._space.cycle.state.column(
                 self._space.rows[roots], name
             )
-        live = np.flatnonzero(flows.failures[edges] > 0)
+        live = np.flatnonzero(self._failures[edges] > 0)
         sequels = self._sequels[graph.targets[edges[live]]]
         keys = (story[owner[live]] * (salt[1] | 1) + option[live]) * 2 * _CANDIDATES + sequels
         saliences = self._saliences(graph.targets[edges[live]])
         for column in saliences.values():
             keys = keys * (salt[1] | 1) + column
         _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
-        masses = np.bincount(group, flows.failures[edges[live]])
-        order = np.argsort(-masses)
+        order = np.argsort(-np.bincount(group, self._failures[edges[live]]))
+        numbers: dict[str, int] = {"rarer steps": 0}
+        causes = np.zeros(len(firsts), np.int64)
         for at in order[:_STEPS_TOLD]:
             source = owner[live[firsts[at]]]
             after = {
                 flag: int(it[firsts[at]]) for flag, it in saliences.items() if it[firsts[at]] >= 0
             }
             cause = self._cause(nodes[source], option[live[firsts[at]]], roots[source], after)
-            yield sequels[firsts[at]], cause, masses[at]
-        rest = order[_STEPS_TOLD:]
-        for sequel, mass in enumerate(np.bincount(sequels[firsts[rest]], masses[rest])):
-            yield sequel, "rarer steps", mass
+            causes[at] = numbers.setdefault(cause, len(numbers))
+        parts, words = sequels * np.int64(len(numbers)) + causes[group], list(numbers)
+        order = np.argsort(parts, kind="stable")
+        distinct, starts = np.unique(parts[order], return_index=True)
+        for part, own in zip(distinct, np.split(edges[live][order], starts[1:]), strict=False):
+            sequel, number = divmod(int(part), len(words))
+            yield sequel, words[number], self._chance(own)
 
     def _cause(self, node: int, option: int, state: int, after: Mapping[str, int]) -> str:
         graph, space = self._graph, self._space
@@ -162,7 +182,8 @@ class Endings:
 
     def _variables(self, *kinds: str) -> list[str]:
         model = self._space.model
-        return [s.name for s in model.subjects if s.kind in kinds and s.name in model.variable]
+        known = model.variable.keys() - reset_beliefs(model)
+        return [s.name for s in model.subjects if s.kind in kinds and s.name in known]
 
     def _states_above(self, nodes: Longs) -> Longs:
         edges, nodes = self._question.edges, nodes.copy()
@@ -184,7 +205,7 @@ class Endings:
         question, graph, edges = self._question, self._graph, self._question.edges
         found: list[tuple[str, Mask | None, Mask]] = []
         entered = np.zeros(graph.nodes, np.bool_)
-        entered[graph.targets[self._play.flows.failures > 0]] = entered[self._space.initial] = True
+        entered[graph.targets[self._failures > 0]] = entered[self._space.initial] = True
         entered &= self._failed
         if not question.fails_by_reaching and (kept := entered & ~question.hopeless).any():
             found.append(("these choices avoid the goal for ever", None, ~question.hopeless))
@@ -220,7 +241,7 @@ class Endings:
     def _telling_beliefs(self) -> list[str]:
         """Those that are most common after a failure, among those that are rare before one."""
         space, failed = self._space, self._failed[: self._graph.states]
-        visits = self._play.flows.visits[: len(failed)] * ~failed
+        visits = self._visits[: len(failed)] * ~failed
         before, after = np.flatnonzero(visits), np.flatnonzero(failed)
         rows_before, rows_after, visits = space.rows[before], space.rows[after], visits[before]
         column, shares = space.cycle.state.column, {}
@@ -239,6 +260,13 @@ class Endings:
         holds = self._space.column(name) != 0
         lapses = self._question.edges.attractor(on_nodes(self._graph, ~holds))
         return bool((on_nodes(self._graph, holds) & self._failed & lapses).any())
+
+
+def _are_in_doubt(play: Play) -> bool:
+    """Whether the errors of the flows could show in the endings: on a small model, in any one."""
+    failures, whole = play.flows.failures, float(play.failing)
+    least = failures[failures > 0].min(initial=whole) if play.question.is_small else whole
+    return whole > 0 and not play.errors.of_failures <= PRECISION * least
 
 
 def _ways(expr: Expr) -> list[Expr]:

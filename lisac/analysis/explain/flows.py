@@ -4,12 +4,16 @@ A pass forwards says how often a run is at each node, and one backwards what eac
 Their products give every derivative, what each choice is worth and how the failures come about.
 """
 
+import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from lisac.analysis.explain.paths import Path
+from lisac.analysis.explain.question import Question
+from lisac.ir.formulas import Optimum
 from lisac.native.graph import Graph, degree, is_choice
 from lisac.native.kernels import Bytes, Floats, Words, kernel
 from lisac.solve.reach import Mask, Reversed
@@ -20,9 +24,16 @@ NEARLY_ONE = 0.999
 """Above this, the chance of the opposite is worked with, since its small differences survive."""
 
 
-def negligible(value: float, in_full: bool) -> float:
+def negligible(question: Question, value: Value, in_full: bool) -> float:
     """A mass that may be left out of a result of this size. Rules need fewer digits."""
-    return (1e-14 if in_full else 1e-9) * (min(value, 1.0) or 1.0)
+    if question.is_small:
+        return 0.0
+    return (1e-14 if in_full else 1e-9) * (min(float(value), 1.0) or 1.0)
+
+
+def is_in_range(value: Value) -> bool:
+    """Whether doubles hold the parts of a value of this size, with room to spare."""
+    return value.high == 0 or 1e-200 < float(value) < 1e200
 
 
 class Flows(NamedTuple):
@@ -35,7 +46,14 @@ class Flows(NamedTuple):
     visits: Floats
     """For each node, how often a run is there on average."""
     slopes: Floats
-    """For each entry of a pattern, the derivative of the value by its weight."""
+    """For each entry of a pattern, the derivative of the value by its weight, at the cost of
+    all the pattern's weights in proportion."""
+    spreads: Floats
+    """The same sums without their signs, which the visits' relative error is a part of."""
+    sizes: Floats
+    """The same sums of the values that were subtracted, which their relative error is a part of."""
+    dropped: Floats
+    """One number: the mass that was too small to weigh."""
     worth: Floats
     """For each edge of a choice, the sum over the visits of the value that it leads to."""
     taken: Floats
@@ -56,11 +74,8 @@ class Flows(NamedTuple):
             into_failed = np.repeat(failed, np.diff(edges.starts[: graph.nodes + 1]))
             is_brink[edges.sources[: len(into_failed)][into_failed]] = True
         masks = failed.view(np.uint8), (is_brink & ~failed).view(np.uint8)
-        sizes = graph.nodes, len(graph.weights), *[len(graph.targets)] * 3
-        visits, slopes, worth, taken, failures = map(np.zeros, sizes)
-        return Flows(
-            graph, strategy, *masks, visits, slopes, worth, taken, failures, least, in_full
-        )
+        sizes = graph.nodes, *[len(graph.weights)] * 3, 1, *[len(graph.targets)] * 3
+        return Flows._make((graph, strategy, *masks, *map(np.zeros, sizes), least, in_full))
 
 
 class Worths(NamedTuple):
@@ -72,22 +87,55 @@ class Worths(NamedTuple):
     """Whether they are chances of failure, or else of success."""
 
 
+class Errors(NamedTuple):
+    """How far the flows may be off. A sum of them is shown only if these leave it its digits."""
+
+    of_values: float
+    """Relative, as is the next."""
+    of_visits: float
+    left_out: float
+    """The part of the value that the flows do not follow."""
+    of_failures: float = math.inf
+    """With no step bound, a limit on the errors of all the `failures` together."""
+
+
 @dataclass(frozen=True)
 class Play:
     """What happens under one optimal strategy."""
 
-    value: Value
+    question: Question
+    optimum: Optimum
+    opposite: bool
+    """Whether the worths in `flows` are 1 less the measure's values."""
+    worth: Value
+    """That of the start, from the checker."""
     flows: Flows
-    sign: int
-    """-1 if the worths in `flows` are 1 less the measure's values."""
+    errors: Errors
     starts: Floats
     """The worth of each of the space's initial states."""
-    failing_starts: Floats
-    """The chance of failure from each of them."""
     reaching: Path | None
     missing: Path | None
+    chain: Graph | None = None
+    """With no step bound, the graph under the strategy."""
     late: float = 0.0
     """The probability of missing the goal with the step bound as the only cause."""
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.opposite else 1
+
+    @property
+    def failing_starts(self) -> Floats:
+        """The chance of failure from each initial state."""
+        return self.starts if self.question.counts_failures(self.opposite) else 1 - self.starts
+
+    @property
+    def failing(self) -> Value:
+        """The probability of failure."""
+        if self.question.counts_failures(self.opposite):
+            return self.worth
+        low, high = (1 - Fraction(end) for end in reversed(self.worth.ends))
+        return Value.exactly(low) if low == high else Value.between(low, min(high, Fraction(1)))
 
 
 @kernel
@@ -96,7 +144,10 @@ def weigh(flows: Flows, worths: Worths, nodes: Words, mass: Floats, count: int, 
     graph = flows.graph
     for at in range(count):
         node, visits = nodes[at], mass[at]
-        if visits <= flows.negligible or not (flows.in_full or is_choice(graph, node)):
+        if visits <= flows.negligible:
+            flows.dropped[0] += visits
+            continue
+        if not (flows.in_full or is_choice(graph, node)):
             continue
         flows.visits[node] += visits
         first, entry = graph.first[node], graph.offsets[graph.pattern[node]]
@@ -108,9 +159,15 @@ def weigh(flows: Flows, worths: Worths, nodes: Words, mass: Floats, count: int, 
             end = min(start + 1, end)
             flows.taken[first + start] += visits
         elif end > 1:
+            mean = 0.0
             for option in range(end):
                 value = worths.values[worths.slots[graph.targets[first + option]]]
-                flows.slopes[entry + option] += visits * value
+                mean += graph.weights[entry + option] * value
+            for option in range(end):
+                value = worths.values[worths.slots[graph.targets[first + option]]]
+                flows.slopes[entry + option] += visits * (value - mean)
+                flows.spreads[entry + option] += visits * abs(value - mean)
+                flows.sizes[entry + option] += visits * (value + mean)
         for option in range(start, end if flows.is_brink[node] else start):
             if flows.failed[graph.targets[first + option]]:
                 value = worths.values[worths.slots[graph.targets[first + option]]]

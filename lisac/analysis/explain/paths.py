@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lisac.analysis.explain.results import Run
-from lisac.ir.nodes import Choose, Draw, Model
+from lisac.ir.nodes import FLIPS, HOLDS, Choose, Draw, Model
 from lisac.native.graph import Graph, degree
 from lisac.native.kernels import Floats, Longs, Words, kernel
 from lisac.native.space import StateSpace, initial_draws
+from lisac.passes.memoryless import is_drawn_afresh
 from lisac.runtime.cycles import Cycle, Narrator
 from lisac.runtime.interpreter import Interpreter, Point, Situation
 from lisac.runtime.witness import Follower
@@ -76,6 +77,7 @@ class Teller:
 
     def __init__(self, model: Model, space: StateSpace) -> None:
         self._space, self._narrator = space, Narrator(Interpreter(model))
+        self._afresh = [s for s in space.model.cycle if isinstance(s, Draw) and is_drawn_afresh(s)]
 
     def run(
         self, path: Path, sequel: Sequence[tuple[int, int]] = (), is_lost: bool = False
@@ -87,13 +89,24 @@ class Teller:
             return None
         follower = Follower(self._narrator, None)
         whole = Path(path.start, [*path.steps, *sequel])
-        cycles = [follower.follow(partial(_resolve, given)) for given in self._outcomes(whole)]
+        cycles: list[Cycle] = []
+        for given in self._outcomes(whole):
+            flips = self._flips(given, cycles[-1]) if cycles else {}
+            cycles.append(follower.follow(partial(_resolve, given | flips)))
         for _ in range(_LONGEST_EPILOGUE * is_lost):
             if self._is_talking(cycles[-1]):
                 cycles.append(follower.follow(partial(_resolve, {})))
         weights = (graph.edges(node)[1][edge - graph.first[node]] for node, edge in path.steps)
         probability = float(math.prod(weights, start=space.initial_weights[path.start]))
         return Run(tuple(cycles), probability, decided)
+
+    def _flips(self, given: Mapping[str, int], before: Cycle) -> dict[str, int]:
+        """Where a reduced model draws a percept's value, the whole one draws whether it flips."""
+        state, slot = before.state, self._narrator.interpreter.slot
+        return {
+            draw.name: HOLDS if given[draw.name] == state[slot[draw.subject]] else FLIPS
+            for draw in self._afresh
+        }
 
     def _is_talking(self, cycle: Cycle) -> bool:
         """Or about to, as nobody sees or speaks before cycle 1. Only a solver knows a forecast."""

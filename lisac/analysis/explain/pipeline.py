@@ -2,41 +2,41 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
-from lisac.analysis.explain import untimed
-from lisac.analysis.explain.effects import Annotations
+from lisac.analysis.explain import timed, untimed
+from lisac.analysis.explain.annotations import Annotations
+from lisac.analysis.explain.effects import Effects
 from lisac.analysis.explain.endings import Endings
-from lisac.analysis.explain.flows import Play
+from lisac.analysis.explain.exploring import Exploration
+from lisac.analysis.explain.flows import Play, is_in_range
 from lisac.analysis.explain.paths import LONGEST_RUN, Teller
 from lisac.analysis.explain.question import Question
-from lisac.analysis.explain.results import Effect, Explanation, Run, Setting, Strategy
-from lisac.analysis.explain.rules import Rules, with_choices_recorded
+from lisac.analysis.explain.results import Effect, Ending, Explanation, Run, Setting, Strategy
+from lisac.analysis.explain.rules import Rules
 from lisac.analysis.explain.settings import setting_effects
 from lisac.analysis.explain.story import with_sights
-from lisac.analysis.explain.timed import Timed
 from lisac.diagnostics import refusal
 from lisac.front.program import Program
-from lisac.front.teams.program import salience_name
 from lisac.ir import formulas
-from lisac.ir.formulas import Always, Connective, Formula, Holds, Optimum, Property, Query, Until
+from lisac.ir.formulas import (
+    OTHER_OPTIMUM,
+    Connective,
+    Formula,
+    Holds,
+    Optimum,
+    Property,
+    Query,
+    Until,
+)
 from lisac.ir.nodes import Model
 from lisac.lower import Select
-from lisac.lower.cycle import lower
-from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
-from lisac.passes.slicing import Slicer
-from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.engine import answers, check
-from lisac.solve.results import Result
-from lisac.solve.spaces import state_space
-from lisac.solve.unbounded import SHARP_WIDTH
+from lisac.solve.results import PRECISION, Result, Value
 from lisac.solve.values import UnsolvedError
-
-_SMALL = 300_000
-"""A search past the step bound may find this many states, or twice as many as lie within it."""
 
 
 def explain(model: Model, source: tuple[Program, Select | None] | None, work: Work) -> Explanation:
@@ -61,35 +61,33 @@ class _Explainer:
         self._source, self._work, self._notes = source, work, dict[str, None]()
         self._model = with_sights(source[0], model, source[1]) if source else model
         [self._property] = model.properties
-        self._annotations = source and Annotations(source[0])
-        nudged = (
-            lower(self._annotations.program, source[1]) if source and self._annotations else model
-        )
-        self._slicer = Slicer(nudged)
         if not source:
             self._note("a compiled agent has no annotations to rank: explain its source for that")
 
     def explanation(self) -> Explanation:
         query = self._query()
-        question = self._question(query)
-        plays = self._plays(question, query)
+        asked = replace(self._property, formula=query)
+        explored = Exploration(self._model, self._source, asked, self._work, self._note)
+        plays = self._plays(explored.question, query)
         followed, play = next(iter(plays.items()))
-        result = self._result(question, plays)
-        if math.isinf(float(play.value)):
-            self._note("the reward is infinite, because the goal can be missed: this explains how")
-            assert isinstance(query.measure, formulas.RewardUntil)
-            reach = Until(Holds(1), query.measure.goal)
-            query = Query(reach, "min" if followed == "max" else "max")
-            question = Question(question.checker, query)
-            plays = self._plays(question, query)
-            followed, play = next(iter(plays.items()))
-        endings = Endings(question, play)
-        parts = () if question.is_reward else endings.split()
+        question = play.question
+        if question is not explored.question:
+            self._note(
+                "the reward is infinite, because the goal can be missed: the runs, endings and"
+                " effects are those of the chance of reaching it"
+            )
+        if len(plays) > 1 and not is_in_range(play.worth):
+            self._note(
+                "at this size floating point cannot rank the choices, so they may fall short"
+            )
+        if isinstance(self._property.formula, Query):
+            checker = explored.question.checker
+            [result] = answers(question.space, explored.slicer, self._work, checker=checker)
+        else:
+            [result] = check(self._model, self._work).results
+        endings = Endings(play)
         success, failure = self._runs(question, play, endings)
-        effects: tuple[list[Effect], list[Effect]] = [], []
-        if self._annotations:
-            effects = self._annotations.effects(question, play)
-        strategies = tuple(self._strategies(question, plays))
+        effects = self._effects(explored.annotations, play)
         return Explanation(
             result=result,
             formula=self._property.text,
@@ -98,12 +96,12 @@ class _Explainer:
             failure_means=question.sides.failure,
             success=success,
             failure=failure,
-            failure_probability=math.fsum(part.probability for part in parts),
-            endings=parts,
-            strategies=strategies,
-            annotations=tuple(effects[0]),
-            constants=tuple(effects[1]),
-            settings=tuple(self._settings(question, followed, play)),
+            failing=Value.exactly(Fraction(0)) if question.is_reward else play.failing,
+            endings=() if question.is_reward else self._endings(endings),
+            strategies=tuple(self._strategies(explored.question, plays)),
+            annotations=effects[0],
+            constants=effects[1],
+            settings=tuple(self._settings(play)),
             notes=tuple(self._notes),
         )
 
@@ -125,54 +123,40 @@ class _Explainer:
         self._note(f"this explains query {at + 1} of the {len(queries)} in it, which is {verdict}")
         return queries[at]
 
-    def _question(self, query: Query) -> Question:
-        def ask(explored_for: Query, work: Work) -> Question:
-            asked = [replace(self._property, formula=explored_for)]
-            model = self._slicer.slice(asked, also=_saliences(self._slicer, asked))
-            space = state_space(with_choices_recorded(model), work)
-            model = replace(space.model, properties=(replace(self._property, formula=query),))
-            return Question(
-                Checker(replace(space, model=model), self._work, [query], SHARP_WIDTH), query
-            )
-
-        question = ask(query, self._work)
-        if isinstance(query.measure, Until | Always) and question.unexplored.any():
-            # Only the states past the bound tell a run that is late from one that is lost.
-            room = max(_SMALL, 2 * question.graph.states)
-            limited = replace(self._work, max_states=min(self._work.max_states or room, room))
-            with suppress(TooLargeError):
-                return ask(replace(query, measure=replace(query.measure, bound=None)), limited)
-            self._note(
-                "the model is large: a run counts as late unless it is lost within the bound"
-            )
-        return question
-
     def _plays(self, question: Question, query: Query) -> dict[Optimum, Play]:
         """The first is the one that the query asks for, or else the less welcome one."""
         first = query.optima[-1 if question.is_reward else 0]
         optima = [first]
         if len(Choices(question.graph).nodes):
             optima.append("max" if first == "min" else "min")
-        timed = None if question.cycles is None else Timed(question, self._work)
         question.hopeless  # noqa: B018  Both threads need it.
 
         def play(optimum: Optimum) -> Play:
-            if timed:
-                return timed.play(optimum, in_full=optimum == first)
-            return untimed.play(question, optimum, optimum == first, self._work)
+            asked, measure, in_full = question, question.measure, optimum == first
+            if isinstance(measure, formulas.RewardUntil) and asked.value(optimum).low == math.inf:
+                # The greatest reward goes with the least chance of the goal.
+                asked = Question(asked.space, Query(Until(Holds(1), measure.goal)), self._work)
+                optimum = OTHER_OPTIMUM[optimum]
+            method = untimed if asked.cycles is None else timed
+            found: Play = method.play(asked, optimum, in_full, self._work)
+            return found
 
         return dict(zip(optima, self._work.each(play, optima), strict=True))
 
-    def _result(self, question: Question, plays: dict[Optimum, Play]) -> Result:
-        name, formula = self._property.name, self._property.formula
-        if not isinstance(formula, Query):
-            return check(self._model, self._work).results[0]
-        if formula.threshold:
-            return answers(question.space, self._slicer, self._work, checker=question.checker)[0]
-        first = next(iter(plays.values()))
-        if formula.optimum or question.space.model.type == "dtmc":
-            return Result(name, first.value)
-        return Result(name, min=plays.get("min", first).value, max=plays.get("max", first).value)
+    def _endings(self, endings: Endings) -> tuple[Ending, ...]:
+        try:
+            return endings.split()
+        except UnsolvedError:
+            self._note("the endings are left out, since no close values could be found for them")
+            return ()
+
+    def _effects(self, annotations: Annotations | None, play: Play) -> list[tuple[Effect, ...]]:
+        """Those of the annotations, and those of the constants."""
+        if not annotations:
+            return [(), ()]
+        effects = Effects(annotations, play, self._work)
+        knobs = annotations.probabilities(), annotations.constants(play.question.space.model)
+        return [effects.ranked(some, self._note) for some in knobs]
 
     def _runs(self, question: Question, play: Play, endings: Endings) -> list[Run | None]:
         paths = [play.reaching, play.missing]
@@ -194,27 +178,34 @@ class _Explainer:
                 self._note(f"a most probable run is not shown: it has over {LONGEST_RUN:,} cycles")
         return runs
 
-    def _settings(self, question: Question, optimum: Optimum, play: Play) -> list[Setting]:
+    def _settings(self, play: Play) -> list[Setting]:
         if not self._source:
             return []
-        asked = replace(self._property, formula=Query(question.measure, optimum))
+        question = play.question
+        asked = replace(self._property, formula=Query(question.measure, play.optimum))
         found, skipped = setting_effects(
-            self._source, question.space.model, asked, float(play.value), self._work
+            self._source, question.space.model, asked, question.value(play.optimum), self._work
         )
         if skipped:
-            self._note(f"the model is too large to check again if {'; or if '.join(skipped)}")
+            self._note(
+                f"the model is too large or too stiff to check if {'; or if '.join(skipped)}"
+            )
         return found
 
     def _strategies(self, question: Question, plays: dict[Optimum, Play]) -> Iterator[Strategy]:
         if len(plays) < 2:
             return
         rules = Rules(question, self._work)
-        gap = float(plays["max"].value) - float(plays["min"].value)
         if not rules.events:
             return
-        if gap <= 2e-6 * float(plays["min"].value):
+        values = {optimum: question.value(optimum) for optimum in sorted(plays)}
+        # Near 1, it is the chances of the opposite that tell two optima apart.
+        is_near_one = not question.is_reward and all(play.opposite for play in plays.values())
+        if _are_alike(*([it.worth for it in plays.values()] if is_near_one else values.values())):
             self._note("the choice of plans makes no difference to this property")
             return
+
+        gap = float(values["max"]) - float(values["min"])
 
         def on_missing() -> None:
             self._note('rules with more than two tests need scikit-learn: pip install ".[trees]"')
@@ -222,21 +213,14 @@ class _Explainer:
         def strategy(optimum: Optimum) -> Strategy:
             play = plays[optimum]
             found = rules.find(optimum, play, gap if math.isfinite(gap) else 0.0, on_missing)
-            return Strategy(optimum, Result(optimum, play.value), *found)
+            return Strategy(optimum, Result(optimum, values[optimum]), *found)
 
-        finite = (each for each in sorted(plays) if math.isfinite(float(plays[each].value)))
-        yield from self._work.each(strategy, finite)
+        yield from self._work.each(strategy, values)
 
 
-def _saliences(slicer: Slicer, properties: list[Property]) -> list[str]:
-    """The flags of the notes whose places matter. They add no states, and show forgetting."""
-    if not slicer.model.team:
-        return []
-    variables = slicer.model.variable
-    placed = {
-        variables[n].subject for n in slicer.variables(properties) if n != variables[n].subject
-    }
-    return [flag for flag in map(salience_name, placed) if flag in variables]
+def _are_alike(a: Value, b: Value) -> bool:
+    margin = 1 + 2 * Fraction(PRECISION)
+    return a.ends[1] <= b.ends[0] * margin and b.ends[1] <= a.ends[0] * margin
 
 
 def _queries(formula: Formula) -> Iterator[Query]:

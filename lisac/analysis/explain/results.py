@@ -7,7 +7,7 @@ from lisac.analysis.explain.story import Episode, story
 from lisac.ir.formulas import Optimum
 from lisac.runtime.cycles import Cycle
 from lisac.runtime.trace import as_json, trace
-from lisac.solve.results import Json, Result
+from lisac.solve.results import Json, Result, Value
 
 
 @dataclass(frozen=True)
@@ -118,8 +118,8 @@ class Explanation:
     failure_means: str
     success: Run | None
     failure: Run | None
-    failure_probability: float
-    """It is added up from the endings, so it keeps its digits however small it is."""
+    failing: Value
+    """The probability of failure. It keeps its digits however small it is."""
     endings: tuple[Ending, ...]
     """Largest first."""
     strategies: tuple[Strategy, ...]
@@ -128,6 +128,10 @@ class Explanation:
     constants: tuple[Effect, ...]
     settings: tuple[Setting, ...]
     notes: tuple[str, ...] = ()
+
+    @property
+    def failure_probability(self) -> float:
+        return float(self.failing)
 
     def to_json(self) -> Json:
         return {
@@ -141,7 +145,7 @@ class Explanation:
             "failure": {
                 "means": self.failure_means,
                 "run": self.failure and self.failure.to_json(),
-                "probability": self.failure_probability,
+                "probability": self.failing.to_json(),
                 "endings": [asdict(ending) for ending in self.endings],
             },
             "strategies": [strategy.to_json() for strategy in self.strategies],

@@ -1,5 +1,6 @@
 """An optimal strategy as a few rules over what the agent believes, and what they really achieve."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -17,9 +18,10 @@ from lisac.ir.nodes import ENVIRONMENT, Assign, Choose, Model, Stage, Variable
 from lisac.native.graph import AGENT_CHOICE
 from lisac.native.kernels import Floats, Longs
 from lisac.native.work import Work
+from lisac.passes.dead import reset_beliefs
 from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices, decided
-from lisac.solve.results import Result, Value
+from lisac.solve.results import Result
 
 _GOOD_ENOUGH = 0.25
 """Of the distance between the best and the worst value."""
@@ -83,17 +85,20 @@ class Rules:
     def find(
         self, optimum: Optimum, play: Play, gap: float, on_missing: Callable[[], None]
     ) -> tuple[tuple[Rule, ...], Result]:
-        """`gap` is how far apart the two optima are."""
-        flows, edges = play.flows, self._choices.edges
-        worth = np.minimum(flows.worth[edges], _HUGE) * play.sign * (1 if optimum == "max" else -1)
+        """`gap` is how far apart the two optima are. For an infinite reward, `play` is that of
+        missing the goal."""
+        flows, edges, best = play.flows, self._choices.edges, float(self._question.value(optimum))
+        worth = np.fmin(flows.worth[edges] / max(float(play.worth), 1), _HUGE)
+        worth *= play.sign * (1 if play.optimum == "max" else -1)
 
         def shortfall(result: Result) -> float:
-            assert isinstance(result.value, Value)
-            return abs(float(result.value) - float(play.value))
+            if result.verdict or not result.value:
+                return math.inf
+            return 0 if float(result.value) == best else abs(float(result.value) - best)
 
         found = self._attempt(optimum, -worth, on_missing)
         # Options of equal worth are not always alike: one may only put the goal off for ever.
-        if self._question.cycles is None and not shortfall(found[1]) < _GOOD_ENOUGH * gap + 1e-7:
+        if self._question.cycles is None and shortfall(found[1]) > _GOOD_ENOUGH * gap:
             copied = self._attempt(optimum, -flows.taken[edges], on_missing)
             found = min(found, copied, key=lambda attempt: shortfall(attempt[1]))
         return found
@@ -139,9 +144,10 @@ class Rules:
 
 def _features(model: Model, member: str) -> Iterator[Feature]:
     """What the agent's contexts can read. In a team, that is nothing of a teammate's."""
+    reset = reset_beliefs(model)
     for subject in (each for each in model.subjects if each.agent == member):
         variable = model.variable.get(subject.name)
-        if variable is None or variable.hidden or subject.kind == "plan":
+        if variable is None or variable.hidden or subject.kind == "plan" or variable.name in reset:
             continue
         name = Ref(variable.name)
         if variable.labels:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from lisac.analysis.explain.flows import is_in_range
 from lisac.analysis.explain.results import Setting
 from lisac.diagnostics import Span
 from lisac.front.program import Program
@@ -16,7 +17,7 @@ from lisac.lower.subjects import file_of
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
 from lisac.solve.engine import check
-from lisac.solve.values import UnsolvedError
+from lisac.solve.results import Value
 
 MOST_STATES = 2_000_000
 """Of all these checks together."""
@@ -31,7 +32,7 @@ class _Variant(NamedTuple):
 
 
 def setting_effects(
-    source: tuple[Program, Select | None], sliced: Model, asked: Property, value: float, work: Work
+    source: tuple[Program, Select | None], sliced: Model, asked: Property, value: Value, work: Work
 ) -> tuple[list[Setting], list[str]]:
     """Those that matter, strongest first, and the names of those that could not be checked."""
     program, select = source
@@ -42,12 +43,14 @@ def setting_effects(
         model = lower(replace(program, team=team), select)
         try:
             report = check(replace(model, properties=(asked,)), replace(work, max_states=room))
-        except (TooLargeError, UnsolvedError):
+        except TooLargeError:
             skipped.append(name)
             continue
-        changed = float(report.results[0].value or 0)
-        if abs(changed - value) > _NOISE * value:
-            found.append(Setting(name, file_of(program, span), span.line, changed - value))
+        [result] = report.results
+        if result.verdict or not (result.value and all(map(is_in_range, (result.value, value)))):
+            skipped.append(name)
+        elif abs(change := float(result.value) - float(value)) > _NOISE * float(value):
+            found.append(Setting(name, file_of(program, span), span.line, change))
     return sorted(found, key=lambda setting: -abs(setting.change)), skipped
 
 

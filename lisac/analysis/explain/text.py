@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lisac.analysis.explain.results import Effect, Ending, Explanation, Run, Strategy
 from lisac.diagnostics import located, printable
-from lisac.solve.results import Result
+from lisac.solve.results import NEGLIGIBLE, Result
 
 _FIRST_LINES, _LAST_LINES = 30, 70
 _EFFECTS_SHOWN, _CAUSES_SHOWN, _EPISODES_SHOWN = 10, 5, 12
@@ -16,9 +16,24 @@ def render(explanation: Explanation, full: bool = False) -> str:
 
 
 def numbers(result: Result) -> str:
+    if result.verdict == "undecided":
+        return "undecided"
     if result.min and result.max and str(result.min) != str(result.max):
         return f"min {result.min}, max {result.max}"
     return str(result.value or result.min)
+
+
+def chance(run: Run) -> str:
+    """The product of a long run's weights can underflow."""
+    if run.probability < NEGLIGIBLE:
+        return f"below {NEGLIGIBLE:g}"
+    return "1" if run.probability == 1 else f"{min(run.probability, 0.9999):.4g}"
+
+
+def part(probability: float, of: Explanation) -> str:
+    """The chance of an ending or a cause. It reads 1 only if every run has the same ending."""
+    is_sure = of.failing.low == 1 and len(of.endings) == 1
+    return f"{min(probability, 1 if is_sure else 0.9999999):.7g}"
 
 
 def shortened(run: Run, first: int, last: int) -> list[str]:
@@ -58,16 +73,16 @@ def _lines(it: Explanation, full: bool) -> Iterator[str]:
     ):
         if run:
             yield from ("", f"Most probable run to {side}: {means}")
-            yield f"  probability {run.probability:.4g}, settled in cycle {run.decided}"
+            yield f"  probability {chance(run)}, settled in cycle {run.decided}"
             lines = run.lines if full else shortened(run, _FIRST_LINES, _LAST_LINES)
             yield from (f"  {line}" for line in lines)
             for member, rows in told(run, full).items():
                 yield f"  {member}"
                 yield from (f"    {when:<11} {text}" for when, text in rows)
     if it.endings:
-        yield from ("", f"How it fails, with probability {it.failure_probability:.7g} in all")
+        yield from ("", f"How it fails, with probability {it.failing} in all")
     for ending in it.endings:
-        yield from _ending(ending, it.failure_probability, full)
+        yield from _ending(ending, it, full)
     for strategy in it.strategies:
         yield from _strategy(strategy)
     yield from _effects("annotations", it.annotations, full)
@@ -78,9 +93,10 @@ def _lines(it: Explanation, full: bool) -> Iterator[str]:
         yield f"  {setting.change:<+11.3g} {setting.name} ({located(setting.file, setting.line)})"
 
 
-def _ending(ending: Ending, whole: float, full: bool) -> Iterator[str]:
+def _ending(ending: Ending, it: Explanation, full: bool) -> Iterator[str]:
     def row(probability: float, text: str) -> str:
-        return f"  {probability:<13.7g} {probability / whole:>6.1%}  {text}"
+        share = probability / it.failure_probability
+        return f"  {part(probability, it):<13} {share:>6.1%}  {text}"
 
     yield row(ending.probability, ending.outcome + ", decided by:" * bool(ending.causes))
     is_short = full or len(ending.causes) <= _CAUSES_SHOWN + 1

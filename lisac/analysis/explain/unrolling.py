@@ -25,6 +25,8 @@ from lisac.solve.timetables import Strategy, option_at
 UNDECIDED, REACHES, MISSES = range(3)
 
 _KEPT_ENTRIES = 2**25
+_MEMORY_AN_ENTRY = 128
+"""An entry has 16 bytes, and each of two optima may fill an eighth of the memory with them."""
 _ENTRIES_A_LEVEL = 50
 """What a level's own arrays weigh."""
 _UNDERFLOW = 1e-300
@@ -126,7 +128,8 @@ class Unrolling:
         """As many levels as the budget allows, and the states of the one after them, if any."""
         stepper, count, levels, kept = self._stepper, len(start.nodes), [], 0
         now, then = (start.first(count).with_room(stepper.graph.nodes) for _ in range(2))
-        while count and cycle < self._cycles and kept < _KEPT_ENTRIES:
+        budget = min(_KEPT_ENTRIES, self._work.memory // _MEMORY_AN_ENTRY)
+        while count and cycle < self._cycles and kept < budget:
             self._work.report(f"following the probability: cycle {cycle:,} of {self._cycles:,}")
             count = _step(stepper, now, count, then, self._cycles - cycle)
             for side in (REACHES, MISSES):

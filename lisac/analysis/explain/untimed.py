@@ -1,25 +1,38 @@
 """The play of a question with no step bound."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lisac.analysis.explain.flows import NEARLY_ONE, Flows, Play, Worths, negligible, weigh
+from lisac.analysis.explain.flows import (
+    NEARLY_ONE,
+    Errors,
+    Flows,
+    Play,
+    Worths,
+    is_in_range,
+    negligible,
+    weigh,
+)
 from lisac.analysis.explain.paths import Likeliest, Path, path_from
 from lisac.analysis.explain.question import Question
-from lisac.analysis.explain.visits import expected_visits
+from lisac.analysis.explain.visits import expected_visits, imbalance
 from lisac.ir.formulas import Always, Optimum
-from lisac.native.graph import CHANCE
+from lisac.native.graph import CHANCE, UNIT
 from lisac.native.kernels import Floats
 from lisac.native.work import Work
 from lisac.solve.choices import Choices
 from lisac.solve.reach import Mask, Reversed
-from lisac.solve.strategies import optimise
+from lisac.solve.results import NEGLIGIBLE
+from lisac.solve.strategies import Optimiser
 from lisac.solve.timetables import Strategy
-from lisac.solve.values import precisely
+from lisac.solve.values import Values, precisely
 
 _RAREST = 1e-300
 _MANY_CHOICES = 1000
+_BALANCED = 1e-3
+"""Of a node's visits. Where more than this is unaccounted for, mass was left behind."""
 
 
 @dataclass(frozen=True)
@@ -42,24 +55,23 @@ class _Chain:
 
 
 def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Play:
-    space, goal, is_always = question.space, question.goal, isinstance(question.measure, Always)
+    space, goal, worth = question.space, question.goal, question.value(optimum)
     roots, weights = space.initial, space.initial_weights
-    solved = precisely(question.checker.solver(question.measure, roots)(optimum), roots)
-    value, values, sign = solved.at_start(space), solved.numbers, 1
-    chain = _Chain.of(question, _greedy(question, values, optimum))
-    visits = _visits(question, chain, float(value), in_full, work)
-    if len(chain.strategy.nodes) and not _keeps_its_value(question, chain, values, visits):
-        chain = _Chain.of(
-            question, optimise(question.checker, question.measure, optimum, work).strategy
-        )
-        visits = _visits(question, chain, float(value), in_full, work)
+    if opposite := not question.is_reward and float(worth) > NEARLY_ONE:
+        worth = question.value(optimum, opposite)
+    solved = precisely(question.solve(optimum, opposite), np.arange(question.graph.nodes))
+    values, misses = solved.numbers, isinstance(question.measure, Always) != opposite
+    least = negligible(question, worth, in_full)
+    chain = _Chain.of(question, _greedy(question, values, (optimum == "max") != opposite))
+    visits = _visits(question, chain, least, work)
+    worth_losing = math.inf if question.is_reward else float(misses)
+    if len(chain.strategy.nodes) and not _keeps_its_value(chain, values, visits, worth_losing):
+        chain = _Chain.of(question, _proved(question, optimum, misses, work))
+        visits = _visits(question, chain, least, work)
     graph, lost, nodes = chain.edges.graph, chain.lost, chain.strategy.nodes
-    if in_full and not question.is_reward and float(value) > NEARLY_ONE:
-        every_node = np.arange(graph.nodes)
-        reaching = question.checker.reaching(graph, question.hold, goal[: graph.states], every_node)
-        opposite = reaching.probability(True, of_missing=not is_always)
-        values, sign = precisely(opposite, every_node).numbers, -1
-    counts_failures = (is_always == (sign < 0)) == question.fails_by_reaching
+    errors = Errors(math.inf, math.inf, math.inf)
+    if in_full and is_in_range(worth):
+        errors = _errors(question, chain, solved, visits, float(worth), opposite)
     failed = question.inevitable(chain.edges) if question.fails_by_reaching else lost
     flows = Flows.empty(question.edges, chain.strategy, failed, 0.0, in_full)
     # Choices also keep a run from the goal, where it stays for ever and visits are endless.
@@ -72,32 +84,56 @@ def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Pla
         ways = (tree.steps_to(ends[: graph.states]) for ends in (goal, lost))
         paths = [way and path_from(space, *way) for way in ways]
     every = np.arange(graph.nodes, dtype=np.int32)
-    weigh(flows, Worths(every, values, counts_failures), every, visits, graph.nodes, 0)
-    failing = values[roots] if counts_failures else 1 - values[roots]
-    return Play(value, flows, sign, values[roots], failing, paths[0], paths[1])
+    worths = Worths(every, values, question.counts_failures(opposite))
+    weigh(flows, worths, every, visits, graph.nodes, 0)
+    starts = values[roots]
+    return Play(
+        question, optimum, opposite, worth, flows, errors, starts, paths[0], paths[1], graph
+    )
 
 
-def _greedy(question: Question, values: Floats, optimum: Optimum) -> Strategy:
+def _greedy(question: Question, values: Floats, maximise: bool) -> Strategy:
     """It is optimal unless a tie makes it loop, and is found much sooner than one that is sure."""
     choices = Choices(question.graph)
-    maximises = np.full(len(choices.nodes), optimum == "max")
+    maximises = np.full(len(choices.nodes), maximise)
     options = choices.first(
         choices.best([np.minimum(values[choices.targets], 1e300)], maximises, 0)
     )
     return Strategy.of(question.graph.nodes, [(choices.nodes, 0, options)])
 
 
-def _keeps_its_value(question: Question, chain: _Chain, values: Floats, visits: Floats) -> bool:
+def _proved(question: Question, optimum: Optimum, misses: bool, work: Work) -> Strategy:
+    game = Optimiser(question.checker, question.measure, optimum, work, against_free=False).game
+    game = replace(game, misses=misses)
+    return Strategy.of(question.graph.nodes, [(game.choices.nodes, 0, game.options(game.solve()))])
+
+
+def _keeps_its_value(chain: _Chain, values: Floats, visits: Floats, worth_losing: float) -> bool:
     """Whether it loses the goal only where that is optimal, and rounding in ties cannot add up."""
-    if question.is_reward and np.isinf(values[question.space.initial]).any():
-        return True  # Then the chance of the goal is explained instead.
-    worth_losing = np.inf if question.is_reward else float(isinstance(question.measure, Always))
     is_brief = visits[chain.strategy.nodes].sum() < _MANY_CHOICES
     return bool(is_brief and (values[chain.lost] == worth_losing).all())
 
 
-def _visits(question: Question, chain: _Chain, value: float, in_full: bool, work: Work) -> Floats:
+def _visits(question: Question, chain: _Chain, least: float, work: Work) -> Floats:
     space, inside = question.space, ~(chain.lost | question.goal)
-    least = negligible(value if question.is_reward else min(value, 1 - value), in_full)
     graph = chain.edges.graph
     return expected_visits(graph, inside, space.initial, space.initial_weights, least, work)
+
+
+def _errors(
+    question: Question, chain: _Chain, solved: Values, visits: Floats, worth: float, opposite: bool
+) -> Errors:
+    """Mass that appears or vanishes at a node changes a sum of flows by at most its worth there."""
+    space, inside = question.space, ~(chain.lost | question.goal)
+    excess = imbalance(chain.edges.graph, visits, space.initial, space.initial_weights)[inside]
+    values, visits = solved.numbers[inside], visits[inside]
+    width = 0.0
+    if solved.low.dtype == float:
+        is_known = inside & (solved.low > NEGLIGIBLE) & (solved.low < math.inf)
+        width = float((solved.high[is_known] / solved.low[is_known]).max(initial=1)) - 1
+    with np.errstate(over="ignore"):
+        stakes = excess[excess > 0] * values[excess > 0]
+        is_left_out = (excess > _BALANCED * visits)[excess > 0]
+        of_visits = float(stakes[~is_left_out].sum()) / (worth or 1)
+        of_failures = float(stakes.sum() if question.counts_failures(opposite) else excess.sum())
+        return Errors(width + 8 * UNIT, of_visits, float(stakes[is_left_out].sum()), of_failures)

@@ -1,10 +1,11 @@
 """How often a run of a chain is at each node, on average, before it leaves some of them."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from lisac.native.graph import Graph, degree
+from lisac.native.graph import UNIT, Graph, degree
 from lisac.native.kernels import Floats, Longs, Words, kernel
 from lisac.native.work import Work
 from lisac.solve.components import Components
@@ -17,6 +18,9 @@ _HELD = 0.2
 _SAME_SHAPE = 1e-11
 _TINY = 1e-280
 _FACTORISED_UP_TO = 100_000
+_MOST_ROUNDS = 8
+"""Of `_SWEEPS` each, for a component that is too large to factorise. What remains is left behind."""
+_MOST = 1e100
 
 
 class _Pushing(NamedTuple):
@@ -36,26 +40,45 @@ def expected_visits(
 ) -> Floats:
     """Every run must leave the nodes `inside` in the end. The others get no visits.
 
-    A `negligible` mass may be left behind at each node.
+    A `negligible` mass may be left behind at each node. On a stiff chain the visits can be far
+    off, which `imbalance` shows.
     """
     components = Components.of(graph, inside, roots)
     waiting = np.bincount(roots, mass, graph.nodes).astype(np.float64)
     visits, moved, held = np.zeros((3, graph.nodes))
     pushing = _Pushing(graph, components, visits, waiting, moved, held, max(negligible, _TINY))
-    left = len(components.ends) - 1
+    left, rounds = len(components.ends) - 1, Counter[int]()
     while left := _push_components(pushing, left):
         work.report("following the probability")
         nodes = components.nodes[components.ends[left - 1] : components.ends[left]]
+        rounds[left] += 1
         if len(nodes) <= _FACTORISED_UP_TO:
             _factorise(pushing, np.sort(nodes))
             left -= 1
-    return pushing.visits
+        elif rounds[left] == _MOST_ROUNDS:
+            left -= 1
+    return np.clip(np.nan_to_num(visits, nan=_MOST), 0, _MOST)
+
+
+def imbalance(graph: Graph, visits: Floats, roots: Longs, mass: Floats) -> Floats:
+    """For each node, by how much its visits may differ from the mass that comes to it."""
+    arriving = np.bincount(roots, mass, graph.nodes).astype(np.float64)
+    _arrive(graph, visits, arriving)
+    return np.abs(arriving - visits) + 8 * UNIT * visits
+
+
+@kernel
+def _arrive(graph: Graph, visits: Floats, arriving: Floats) -> None:
+    for node in range(graph.nodes):
+        first, entry = graph.first[node], graph.offsets[graph.pattern[node]]
+        for option in range(degree(graph, node)):
+            arriving[graph.targets[first + option]] += visits[node] * graph.weights[entry + option]
 
 
 def _factorise(pushing: _Pushing, nodes: Words) -> None:
     """Empty a component whose parts mix too slowly for sweeps."""
     from scipy.sparse import csc_array
-    from scipy.sparse.linalg import spsolve
+    from scipy.sparse.linalg import splu
 
     graph, size = pushing.graph, len(nodes)
     owner, option = graph.options(nodes)
@@ -67,8 +90,14 @@ def _factorise(pushing: _Pushing, nodes: Words) -> None:
     values = np.append(np.bincount(owner[moves], weights[moves], size), -weights[inner])
     rows = np.append(np.arange(size), np.searchsorted(nodes, targets[inner]))
     columns = np.append(np.arange(size), owner[inner])
-    visits = spsolve(csc_array((values, (rows, columns))), pushing.waiting[nodes])
-    visits *= pushing.waiting[nodes].sum() / (visits[owner[~stays]] @ weights[~stays])
+    waiting = pushing.waiting[nodes]
+    try:
+        visits = np.abs(splu(csc_array((values, (rows, columns)))).solve(waiting))
+    except RuntimeError:  # The way out is so rare that the matrix rounds to a singular one.
+        visits = np.ones(size)
+    with np.errstate(all="ignore"):
+        visits *= waiting.sum() / (visits[owner[~stays]] @ weights[~stays])
+    visits = np.fmin(visits, _MOST)
     pushing.visits[nodes] += visits
     np.add.at(pushing.waiting, targets[~stays], visits[owner[~stays]] * weights[~stays])
 

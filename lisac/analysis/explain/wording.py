@@ -7,6 +7,7 @@ from lisac.front.teams.program import salience_name
 from lisac.ir.expressions import COMPARISONS, Expr, Op, Ref
 from lisac.ir.nodes import FLIPS, RUNNING, Choose, Draw, Model
 from lisac.ir.teams import DELIVERED
+from lisac.passes.memoryless import is_drawn_afresh
 
 _CALLS = ("abs", "min", "max", "if", "pick")
 
@@ -67,7 +68,7 @@ def happening(
     kind, was_true = subject.kind, bool(before.get(name))
     if kind == "event":
         return f"the choice of a plan for {name}"
-    if isinstance(point, Choose):
+    if isinstance(point, Choose) or is_drawn_afresh(point):
         return f"{name} is {point.outcomes[outcome]}"
     if kind == "percept":
         verb = "turns" if outcome == FLIPS else "stays"

@@ -14,7 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from lisac.analysis.explain.results import Run
-from lisac.analysis.explain.text import numbers, shortened, told
+from lisac.analysis.explain.text import chance, numbers, part, shortened, told
 from lisac.analysis.report.assumptions import assumptions
 from lisac.analysis.report.review import Review
 from lisac.analysis.report.team import roster
@@ -48,10 +48,12 @@ def page(review: Review, overridden: Collection[str], select: str | None, full: 
     )
     environment.filters |= {
         "anchor": anchor,
+        "chance": chance,
         "digest": _digest,
         "exact": shown,
         "file": partial(file_of, program),
         "numbers": numbers,
+        "part": part,
         "picture": _picture,
         "told": partial(told, full=full),
         "trace": trace,

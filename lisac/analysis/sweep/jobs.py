@@ -15,7 +15,7 @@ from lisac.solve.spaces import sharing_groups
 
 @dataclass(eq=False)
 class Part:
-    """A slice of a model, which the jobs that differ only in parameters share."""
+    """A reduced model, which the jobs that differ only in parameters share."""
 
     model: Model
     shape: int
@@ -80,7 +80,7 @@ class Planner:
         slicer = Slicer(model)
         places: dict[Property, tuple[Part, _Share, _Share]] = {}
         for group in sharing_groups(slicer, model.properties):
-            part = Part(slicer.slice(group), self._shape)
+            part = Part(slicer.reduced(group), self._shape)
             shared = self._share(part.model)
             places |= {it: (part, shared, self._share(slicer.slice([it]))) for it in group}
         self._places = [places[property] for property in model.properties]

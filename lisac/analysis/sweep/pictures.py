@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from lisac.analysis.plots import Chart, Curve, HeatMap, Panel
 from lisac.analysis.sweep.results import Point, Sweep
-from lisac.analysis.sweep.tables import cell, fields
+from lisac.analysis.sweep.tables import as_double, cell, fields
 from lisac.diagnostics import refusal
+from lisac.solve.results import Value
 
 _VERDICTS = "false", "true"
 
@@ -50,9 +51,11 @@ def _heat_map(sweep: Sweep, name: str, field: str) -> HeatMap:
 
 def _number(point: Point, name: str, field: str) -> float:
     found = next((cell(result, field) for result in point.results if result.name == name), None)
-    return float(found) if isinstance(found, float | bool) else math.nan
+    if isinstance(found, Value):
+        return as_double(found)
+    return float(found) if isinstance(found, bool) else math.nan
 
 
 def _levels(sweep: Sweep, name: str) -> Sequence[str]:
     results = (result for point in sweep.points for result in point.results if result.name == name)
-    return _VERDICTS if next(results).verdict is not None else ()
+    return _VERDICTS if any(isinstance(result.verdict, bool) for result in results) else ()

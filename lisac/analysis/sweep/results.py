@@ -51,9 +51,9 @@ class Sweep:
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each point."""
-        from lisac.analysis.sweep.tables import rows
+        from lisac.analysis.sweep.tables import as_records
 
-        return frame(rows(self))
+        return frame(as_records(self))
 
     def plot(self, path: str | Path) -> None:
         from lisac.analysis.plots import save

@@ -28,6 +28,7 @@ class Solver:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._shape = 0
+        self._slicer: Slicer
         self._spaces: dict[Hashable, StateSpace | TooLargeError] = {}
 
     def solve(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Answer]]:
@@ -47,6 +48,7 @@ class Solver:
             return
         if job.part.shape != self._shape:
             self._shape, self._spaces = job.part.shape, {}
+            self._slicer = Slicer(job.compiled.model)
         with job.compiled.exploring(**self._limits) as work:
             yield from self._within(job, job.part, tuple(job.part.properties), work)
 
@@ -59,7 +61,7 @@ class Solver:
         model = replace(part.model, constants=job.compiled.model.constants, properties=reach)
         space = self._space(part, model, work)
         if isinstance(space, StateSpace):
-            yield from _solved(space, asked, work)
+            yield from _solved(space, self._slicer.with_constants(model.constants), asked, work)
         elif halves := _halves(reach):  # A short deadline may fit where a long one does not.
             for half in halves:
                 yield from self._within(job, part, half, work)
@@ -86,10 +88,8 @@ def solve_all(task: tuple[Limits, Sequence[Job]]) -> list[tuple[int, Answer]]:
 
 
 def _solved(
-    space: StateSpace, properties: Sequence[Property], work: Work
+    space: StateSpace, slicer: Slicer, properties: Sequence[Property], work: Work
 ) -> Iterator[tuple[Property, Answer]]:
-    slicer = Slicer(space.model)
-
     def solved(
         some: Sequence[Property], checker: Checker | None = None
     ) -> Iterator[tuple[Property, Answer]]:

@@ -2,15 +2,16 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from lisac.analysis.ranges import as_number
 from lisac.analysis.sweep.results import Sweep
 from lisac.diagnostics import printable
-from lisac.solve.results import Result
+from lisac.solve.results import Result, Value, notes_of
 
-Cell: TypeAlias = str | int | float | bool | None
+Cell: TypeAlias = str | int | float | bool | Value | None
 Row: TypeAlias = dict[str, Cell]
 
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
@@ -30,13 +31,18 @@ def cell(result: Result, field: str) -> Cell:
     """Where the constants make the program a DTMC, its value is both the least and the greatest."""
     if result.verdict is not None:
         return result.verdict
-    numbers = result.to_json()
-    return float(str(numbers.get(field, numbers.get("value"))))
+    return result.values.get(field, result.value)
+
+
+def as_double(value: Value) -> float:
+    """NaN where no double is near it."""
+    return math.nan if value.is_beyond_doubles else float(value.to_json())
 
 
 def rows(sweep: Sweep) -> list[Row]:
     columns = [(name, field) for name, own in fields(sweep).items() for field in own]
     failed = any(point.error for point in sweep.points)
+    noted = any(result.notes for point in sweep.points for result in point.results)
     table = []
     for point in sweep.points:
         results = {result.name: result for result in point.results}
@@ -44,7 +50,21 @@ def rows(sweep: Sweep) -> list[Row]:
         for name, field in columns:
             heading = name if field == "value" else f"{name} {field}"
             row.append((heading, cell(results[name], field) if name in results else None))
-        table.append(_with_own_headings(row + [("error", point.problem or None)] * failed))
+        if noted:
+            row.append(("notes", "; ".join(notes_of(point.results)) or None))
+        if failed:
+            row.append(("error", point.problem or None))
+        table.append(_with_own_headings(row))
+    return table
+
+
+def as_records(sweep: Sweep) -> list[Row]:
+    """For a data frame, whose columns of numbers must hold nothing else."""
+    table = rows(sweep)
+    numeric = {heading for row in table for heading, it in row.items() if isinstance(it, Value)}
+    for row in table:
+        for heading in numeric:
+            row[heading] = as_double(it) if isinstance(it := row[heading], Value) else math.nan
     return table
 
 
@@ -56,6 +76,8 @@ def as_csv(sweep: Sweep) -> str:
 
 
 def _csv_cell(cell: Cell) -> Cell:
+    if isinstance(cell, Value):
+        return cell.to_json()
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, str):
