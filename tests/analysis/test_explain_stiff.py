@@ -197,7 +197,7 @@ def chosen(found):
         ("P>0.5 [ ~^[Fell] U ^[Landed] ]", "min", ("@[Go]", "1"), ("@[Dither]", "0")),
         ("Pmax=? [ G ~^[Landed] ]", "max", ("@[Dither]", "1"), ("@[Go]", "0")),
         ("Pmin=? [ G<=5 ~^[Landed] ]", "min", ("@[Dither]", "1"), ("@[Go]", "0")),
-        ("Pmin=? [ X doing [Jump] ]", "min", None, None),
+        ("Pmin=? [ X doing [Jump] ]", "min", ("@[Go]", "1"), ("@[Dither]", "0")),
     ],
 )
 def test_each_strategy_is_that_of_its_own_optimum(formula, followed, most, least):

@@ -98,7 +98,7 @@ class Rules:
 
         found = self._attempt(optimum, -worth, on_missing)
         # Options of equal worth are not always alike: one may only put the goal off for ever.
-        if self._question.cycles is None and shortfall(found[1]) > _GOOD_ENOUGH * gap:
+        if shortfall(found[1]) > _GOOD_ENOUGH * gap:
             copied = self._attempt(optimum, -flows.taken[edges], on_missing)
             found = min(found, copied, key=lambda attempt: shortfall(attempt[1]))
         return found
