@@ -1,7 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+# The ends of what lisac supports. The newest Python is the last for which numba has wheels.
+PYTHON_oldest := 3.11
+PYTHON_newest := 3.15
+RESOLUTION_oldest := lowest-direct
+RESOLUTION_newest := highest
+# Between them, these use every library and every command.
+QUICK := tests/test_install.py
+
+.PHONY: demo test test-ends test-oldest test-newest
 
 demo: .venv/installed
 	$(BIN)/lisac check specs/first.lisa
@@ -13,6 +21,19 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -n auto
+
+test-oldest test-newest: test-%: .envs/%/installed
+	.envs/$*/bin/python -m pytest -n auto $(TESTS)
+
+test-ends:
+	$(MAKE) test-oldest test-newest TESTS="$(QUICK)"
+
+.envs/%/installed: pyproject.toml Makefile | .venv/installed
+	rm -rf .envs/$*
+	micromamba create --quiet --yes --prefix ./.envs/$* --channel conda-forge python=$(PYTHON_$*) pip
+	$(BIN)/uv pip install --quiet --python .envs/$*/bin/python --resolution $(RESOLUTION_$*) \
+		--editable ".[test]"
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -162,6 +162,6 @@ def test_the_manual_gives_the_licence_of_each_dependency():
     page = (ROOT / "docs/install.md").read_text().lower()
     extras = PROJECT["optional-dependencies"]
     (everything,) = map(Requirement, extras["all"])
-    assert everything.extras == set(extras) - {"all", "bench", "dev"}
+    assert everything.extras == set(extras) - {"all", "bench", "dev", "test"}
     wanted = [*PROJECT["dependencies"], *(r for extra in everything.extras for r in extras[extra])]
     assert [name for name in (Requirement(r).name for r in wanted) if name not in page] == []

@@ -4,21 +4,20 @@ numba compiles a kernel at its first call, and its object code is kept in the us
 later runs do not pay for importing numba. Hence the rules for a kernel and for the functions that
 it calls: arrays are bare pointers, with no length, slices or negative indices; nothing allocates
 or raises; the arguments are arrays, ints, floats and NamedTuples of these; and the result is an
-int or None. A kernel releases the GIL.
+int or None. A kernel releases the GIL. It may call functions and read constants of any module, also
+as `module.name`; a constant's value at the first call is built into the code.
 """
 
 import ctypes
 import hashlib
 import logging
 import struct
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, wraps
-from pathlib import Path
 from types import FunctionType
-from typing import Any, ParamSpec, TypeAlias, TypeVar, cast, get_args, get_type_hints
+from typing import Any, ParamSpec, TypeAlias, TypeVar, cast, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +25,8 @@ from platformdirs import user_cache_path
 
 from lisac.diagnostics import LisaError
 from lisac.files import write_files
-from lisac.native.machine import HOST, Library
+from lisac.native.kernel_inputs import KernelInputs
+from lisac.native.machine import Library
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Words: TypeAlias = NDArray[np.int32]
@@ -39,6 +39,8 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result", int, None)
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)
 _DIGEST_SIZE = hashlib.sha256().digest_size
+_ELEMENT_TYPES = {cast(Any, NDArray)[kind]: np.dtype(kind) for kind in np.sctypeDict.values()}
+"""Looked up, because what is inside an `NDArray[...]` differs between versions of numpy."""
 _loading = threading.Lock()
 
 
@@ -68,9 +70,8 @@ def parameter_types(owner: Any) -> list[Any]:
     return [hint for name, hint in get_type_hints(owner).items() if name != "return"]
 
 
-@cache
 def element_type(array_hint: Any) -> np.dtype[Any]:
-    return np.dtype(get_args(get_args(array_hint)[-1])[0])  # type: ignore[no-any-return]
+    return _ELEMENT_TYPES[array_hint]
 
 
 def _flatten(values: Sequence[Any], hints: Sequence[Any]) -> Iterator[bytes]:
@@ -87,39 +88,20 @@ def _flatten(values: Sequence[Any], hints: Sequence[Any]) -> Iterator[bytes]:
 
 @cache
 def _load(function: FunctionType) -> tuple[Library, Callable[[bytes], int], list[Any]]:
-    callees, modules = _dependencies(function)
-    key = hashlib.sha256(HOST.encode())
-    for module in sorted(modules):
-        key.update(Path(cast(str, sys.modules[module].__file__)).read_bytes())
-    path = user_cache_path("lisac") / "kernels" / f"{function.__name__}-{key.hexdigest()[:24]}"
+    inputs = KernelInputs(function)
+    path = user_cache_path("lisac") / "kernels" / f"{function.__name__}-{inputs.key[:24]}"
     stored = path.read_bytes() if path.is_file() else b""
     code = stored[_DIGEST_SIZE:]
     if hashlib.sha256(code).digest() != stored[:_DIGEST_SIZE]:
         _explain_delay()
         from lisac.native.kernel_compiler import compile_kernel
 
-        code = compile_kernel(function, callees)
+        # The compiler has its own code for `prefetch` and `run_routine`.
+        code = compile_kernel(function, [f for f in inputs.functions if f.__module__ != __name__])
         with suppress(LisaError):  # Without a cache, each run compiles.
             write_files({path: hashlib.sha256(code).digest() + code})
     library = Library(code)
     return library, _Entry(library.address(ENTRY)), parameter_types(function)
-
-
-def _dependencies(function: FunctionType) -> tuple[list[FunctionType], set[str]]:
-    """The functions that a kernel calls, and the modules whose text decides its machine code."""
-    found = [function]
-    modules = {__name__}
-    for caller in found:
-        for value in map(caller.__globals__.get, caller.__code__.co_names):
-            if isinstance(value, FunctionType) and value.__module__ != __name__:
-                found += [value] if value not in found else []
-        modules.add(caller.__module__)
-    records = list(parameter_types(function))
-    for record in records:
-        if hasattr(record, "_fields"):
-            modules.add(record.__module__)
-            records += parameter_types(record)
-    return found, modules
 
 
 @cache

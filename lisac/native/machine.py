@@ -8,7 +8,12 @@ llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 
 _FEATURES = llvm.get_host_cpu_features()
-HOST = f"{llvm.llvm_version_info} {llvm.get_host_cpu_name()} {_FEATURES.flatten()}"
+HOST = (
+    llvm.llvm_version_info,
+    llvm.get_process_triple(),
+    llvm.get_host_cpu_name(),
+    _FEATURES.flatten(),
+)
 LANES = 16 if _FEATURES.get("avx512f") else 8 if _FEATURES.get("avx2") else 4
 """How many 32-bit numbers one vector register holds."""
 
