@@ -6,14 +6,30 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import IntEnum
 
 from lisac.diagnostics import display_width, printable
 
-FAILED, BAD_INPUT, UNDECIDED, CLOSED_PIPE = 1, 2, 3, 141
-"""Exit statuses. The last is what a shell shows for a command that SIGPIPE ended."""
+
+class Status(IntEnum):
+    """How a command ends. docs/install.md explains each."""
+
+    FAILED = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    BUG = 70  # EX_SOFTWARE of sysexits.h.
+    CLOSED_PIPE = 141  # What a shell shows for a command that SIGPIPE ended.
+
+
+FAILED, BAD_INPUT, UNDECIDED, BUG, CLOSED_PIPE = Status
 
 _QUIET_SECONDS = 1.0
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 5.0
+
+
+def status_of(verdicts: Iterable[object]) -> int:
+    found = set(verdicts)
+    return FAILED if False in found else UNDECIDED if "undecided" in found else 0
 
 
 def say(text: str) -> None:

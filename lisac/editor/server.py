@@ -15,6 +15,7 @@ from lisac.editor.completion import complete
 from lisac.editor.document import Document
 from lisac.editor.formatter import format_text
 from lisac.editor.highlighting import Role, marks
+from lisac.editor.lifecycle import Lifecycle
 from lisac.editor.meaning import Meaning
 from lisac.editor.positions import Positions
 from lisac.front.program import Program
@@ -58,9 +59,12 @@ class Buffer(NamedTuple):
 
 
 class Server(LanguageServer):
+    protocol: Lifecycle
+
     def __init__(self) -> None:
         # Whole texts, since checking needs them anyway and pygls miscounts some lines.
-        super().__init__("lisac", version("lisac"), lsp.TextDocumentSyncKind.Full)
+        whole = lsp.TextDocumentSyncKind.Full
+        super().__init__("lisac", version("lisac"), whole, protocol_cls=Lifecycle)
         self.buffers: dict[str, Buffer] = {}
 
     def buffer(self, uri: str) -> Buffer:
