@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -12,7 +12,7 @@ from lisac.analysis.simulation import Request, listed, run_simulation
 from lisac.diagnostics import refusal
 from lisac.native.explore import TooLargeError
 from lisac.pipeline import Pipeline, Progress
-from lisac.sampling.results import Estimate, json_number
+from lisac.sampling.results import Estimate, json_number, verdict_json
 from lisac.solve.results import Json, Result
 
 CHECKED_STATES = 2_000_000
@@ -29,14 +29,16 @@ class Figure:
     low: float
     high: float
     verdict: bool | Literal["undecided"] | None = None
+    reason: str = ""
+    """Why a simulated verdict is undecided."""
 
     def __sub__(self, other: "Figure") -> "Figure":
         low, high = self.low - other.high, self.high - other.low
         return Figure(self.value - other.value, low, high)
 
     def to_json(self) -> Json:
-        numbers = {key: json_number(n) for key, n in asdict(self).items() if key != "verdict"}
-        return {**numbers, **({} if self.verdict is None else {"verdict": self.verdict})}
+        numbers = {key: json_number(getattr(self, key)) for key in ("value", "low", "high")}
+        return {**numbers, **verdict_json(self.verdict, self.reason)}
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ class Comparison:
             }
             for point in self.points
         ]
-        return {"points": points, "seed": self.seed, "confidence": self.confidence}
+        settings = {"seed": self.seed, "confidence": self.confidence}
+        return {"points": points, **settings, "notes": list(self.notes)}
 
     def plot(self, path: str | Path) -> None:
         """Each row's difference, over the one constant that varies."""
@@ -159,8 +162,7 @@ class _Comparer:
         exact: list[Row] = []
         if properties and self._max_states:
             try:
-                a, b = (self._checked(side, properties) for side in sides)
-                exact = [row for pair in _paired(a, b) for row in _exact_rows(*pair)]
+                exact = self._checked(sides, properties)
                 properties = []
             except TooLargeError as error:
                 self._note(f"simulated, since {error.diagnostics[0].title}")
@@ -177,8 +179,15 @@ class _Comparer:
                 self._note(f'"{name}" is left out, since only one side has it')
         return shared
 
-    def _checked(self, side: Pipeline, properties: list[str]) -> Sequence[Result]:
-        return side.check(properties, max_states=self._max_states, progress=self._show).results
+    def _checked(self, sides: Sequence[Pipeline], properties: list[str]) -> list[Row]:
+        a, b = (
+            side.check(properties, max_states=self._max_states, progress=self._show)
+            for side in sides
+        )
+        for side, report in zip("AB", (a, b), strict=True):
+            for note in report.notes:
+                self.notes[f"{side}: {note}"] = None
+        return [row for pair in _paired(a.results, b.results) for row in _exact_rows(*pair)]
 
     def _simulated(self, sides: Sequence[Pipeline], properties: list[str]) -> Iterator[Row]:
         """The sides take half of the risk each, and different seeds: the test needs that."""
@@ -189,10 +198,11 @@ class _Comparer:
                 request, seed=request.seed + position, confidence=(1 + request.confidence) / 2
             )
             reports.append(report := run_simulation(side, properties, own, self._show))
-            for note in (f"policy: {report.policy}", *report.notes):
+            reasons = (f'"{r.name}" is undecided: {r.reason}' for r in report.results if r.reason)
+            for note in (f"policy: {report.policy}", *report.notes, *reasons):
                 self.notes[f"{'AB'[position]}: {note}"] = None
         for a, b in _paired(reports[0].results, reports[1].results):
-            figures = (Figure(it.value, it.low, it.high, it.verdict) for it in (a, b))
+            figures = (Figure(it.value, it.low, it.high, it.verdict, it.reason) for it in (a, b))
             method: Literal["simulated", "approximate"] = (
                 "approximate" if a.approximate or b.approximate else "simulated"
             )

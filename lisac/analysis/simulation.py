@@ -100,13 +100,9 @@ def run_simulation(
     effort = Effort(runs, request.precision, request.confidence, workers, request.spread)
     with asked.exploring(progress=progress) as work:
         try:
-            report = simulate(design, effort, work)
+            return simulate(design, effort, work)
         except FaultyRun as faulty:
             _retrace_fault(asked, design.seed, *faulty.args)
-    if objective and asked.model.team and len(asked.model.team.members) > 1:
-        note = "the plans are chosen by the whole state of the team, which no member can see"
-        return replace(report, notes=(*report.notes, note))
-    return report
 
 
 def _tally_on(cluster: Cluster, experiment: Experiment, chunks: Sequence[range]) -> list[Tallies]:

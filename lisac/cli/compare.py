@@ -5,7 +5,7 @@ import typer
 
 from lisac.api import load
 from lisac.cli import options, simulate
-from lisac.cli.output import print_json, print_table, progress, say, say_notes
+from lisac.cli.output import print_json, print_table, progress, say, say_notes, status_of
 from lisac.diagnostics import refusal
 from lisac.sampling.results import DEFAULT_CONFIDENCE
 
@@ -46,7 +46,10 @@ def compare(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Set two programs, or two settings of one, side by side."""
+    """Set two programs, or two settings of one, side by side.
+
+    Exits with 1 if a threshold fails on either side, and with 3 if one is undecided.
+    """
     from lisac.analysis.compare import swept_constant
     from lisac.analysis.plots import picture_format
     from lisac.analysis.ranges import grid
@@ -90,6 +93,8 @@ def compare(
     say_notes(comparison.notes)
     if plot:
         comparison.plot(plot)
+    rows = [row for point in comparison.points for row in point.rows]
+    raise typer.Exit(status_of(side.verdict for row in rows for side in (row.a, row.b)))
 
 
 def _print_comparison(comparison: "Comparison") -> None:

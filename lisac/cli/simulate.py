@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import print_json, print_table, progress, say_notes
+from lisac.cli.output import print_json, print_table, progress, say_notes, status_of
 from lisac.diagnostics import printable, refusal
 from lisac.files import write_files
 from lisac.sampling.results import (
@@ -63,7 +63,10 @@ def simulate(
     scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
-    """Estimate the program's properties, or measures, from many runs."""
+    """Estimate the program's properties, or measures, from many runs.
+
+    Exits with 1 if a threshold fails, and with 3 if one is undecided.
+    """
     if values and not measure:
         raise refusal("--values writes each run's measures", "add --measure")
     compilation = options.open_program(file, const, select)
@@ -92,6 +95,7 @@ def simulate(
     say_notes(report.notes)
     if values:
         write_files({values: _as_csv(report)})
+    raise typer.Exit(status_of(result.verdict for result in report.results))
 
 
 def interval_cells(value: float, low: float, high: float) -> list[str]:
@@ -122,8 +126,10 @@ def _print_report(report: SimulationReport) -> None:
 
 
 def _remarks(result: Estimate, with_runs: bool) -> str:
+    reason = f" ({result.reason})" if result.reason else ""
     remarks = (
-        result.verdict is not None and str(result.verdict).lower(),
+        result.verdict is not None and str(result.verdict).lower() + reason,
+        result.one_policy and "one policy",
         result.approximate and "approximate",
         with_runs and f"{result.runs:,} runs",
         result.undecided and f"{result.undecided:,} cut off",

@@ -1,7 +1,7 @@
 """Runs the experiments, a fixed number of times or to a precision."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 
@@ -11,6 +11,7 @@ from lisac.sampling.experiment import Experiment, Spread
 from lisac.sampling.questions import Question
 from lisac.sampling.results import Estimate, SimulationReport
 from lisac.sampling.tallies import Tallies, Tally
+from lisac.sampling.verdicts import Caveats
 
 _WAVE = 32
 """How many chunks each worker is given at a time."""
@@ -38,8 +39,9 @@ def simulate(design: Design, effort: Effort, work: Work) -> SimulationReport:
     sampler = _Sampler(effort, work)
     found = {e.name: e for each in design.experiments() for e in sampler.estimates(each)}
     names = [it.name for it in design.asked] + [it.name for it in design.gauges]
-    results = tuple(found[name] for name in names)
-    notes = tuple(_notes(results, effort.precision))
+    caveats = design.caveats
+    results = tuple(replace(found[name], one_policy=caveats[name].one_policy) for name in names)
+    notes = *_notes(results, effort.precision), *_notes_on(caveats.values())
     settings = design.policy, design.seed, effort.confidence
     return SimulationReport(results, *settings, sampler.cycles, notes)
 
@@ -148,5 +150,17 @@ def _notes(results: Sequence[Estimate], precision: float | None) -> Iterator[str
                 f'"{result.name}" has no value in {result.undefined:,} runs, which divide by zero'
                 " or never end: its mean is that of the others"
             )
+        if result.approximate and not result.undecided:
+            yield (
+                f'the interval of "{result.name}" is approximate: a run too rare to be seen could'
+                " move the mean by any amount"
+            )
         if precision is not None and _half_width(result) > precision:
             yield f'no number of runs would bring "{result.name}" to the precision'
+
+
+def _notes_on(caveats: Collection[Caveats]) -> Iterator[str]:
+    if any(each.one_policy for each in caveats):
+        yield "an estimate of one policy is no minimum or maximum: `lisac check` gives those"
+    for read in dict.fromkeys(each.hidden_read for each in caveats if each.hidden_read):
+        yield f"in these runs {read}"

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
-from typing import Protocol
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
-from lisac.ir.formulas import Always, Property, Query, RewardUntil, RewardWithin
+from lisac.ir.formulas import Always, Measure, RewardUntil, RewardWithin
 from lisac.ir.gauges import Combined, Earned, Gauge, Reading, Term
 from lisac.ir.intervals import interval
 from lisac.ir.nodes import Model
@@ -21,7 +21,9 @@ from lisac.sampling.intervals import bernstein, clopper_pearson, student
 from lisac.sampling.results import Estimate
 from lisac.sampling.tallies import Tally, exact_sum
 from lisac.sampling.watches import HIT, MISSED, OPEN, Ending
-from lisac.solve.results import Value
+
+Extent: TypeAlias = tuple[Fraction, Fraction | float]
+"""The least and the most that one run can give, under any policy. The most may be infinite."""
 
 _ROUNDING = 1e-11
 """Allowed for adding up a run's rewards in floating point, relative."""
@@ -43,6 +45,7 @@ class Question(Protocol):
 class Chance:
     name: str
     of_missing: bool
+    extent: ClassVar[Extent] = Fraction(0), Fraction(1)
 
     def tally(self, ending: Ending, runs: range) -> Tally:
         undecided, hits = (int(np.count_nonzero(ending.status == s)) for s in (OPEN, HIT))
@@ -60,8 +63,7 @@ class Chance:
 @dataclass(frozen=True)
 class Earnings:
     name: str
-    extent: tuple[float, float] | None = None
-    """The least and the most that a run can earn, under a step bound."""
+    extent: Extent = Fraction(0), math.inf
 
     def tally(self, ending: Ending, runs: range) -> Tally:
         [earned], is_open, misses = ending.rewards, ending.status == OPEN, ending.status == MISSED
@@ -74,11 +76,11 @@ class Earnings:
             return Estimate(self.name, math.inf, math.inf, math.inf, runs)
         value = float((tally.total + tally.so_far) / runs)
         # A run that is cut off has earned all that it did so far, and may earn the most.
-        if self.extent is None:
+        least, most = map(float, self.extent)
+        if math.isinf(most):
             margin = student(tally, risk) + value * _ROUNDING
             low, high = max(value - margin, 0), math.inf if undecided else value + margin
             return Estimate(self.name, value, low, high, runs, True, undecided)
-        least, most = self.extent
         margin = bernstein(tally, most - least, risk) + value * _ROUNDING
         low, high = (least, most) if undecided else (value - margin, value + margin)
         value = min(max(value, least), most)
@@ -86,27 +88,8 @@ class Earnings:
 
 
 @dataclass(frozen=True)
-class Tested:
-    """A question with a threshold."""
-
-    question: Question
-    query: Query
-    threshold: Fraction
-    """Rounded as the interval's ends are, so that rounding decides nothing."""
-
-    def tally(self, ending: Ending, runs: range) -> Tally:
-        return self.question.tally(ending, runs)
-
-    def estimate(self, tally: Tally, risk: float) -> Estimate:
-        assert self.query.threshold
-        estimate, relation = self.question.estimate(tally, risk), self.query.threshold.relation
-        verdict = Value(estimate.low, estimate.high).meets(relation, self.threshold)
-        return replace(estimate, verdict="undecided" if verdict is None else verdict)
-
-
-@dataclass(frozen=True)
 class AtStart:
-    """A condition outside any query. The start is not random, so one run settles it."""
+    """A condition outside any query, at a start that is not random: one run settles it."""
 
     name: str
 
@@ -144,21 +127,14 @@ class Measured:
         return Estimate(self.gauge.name, mean, low, high, tally.runs, True, *counts, values=values)
 
 
-def question_for(property: Property, model: Model) -> Question:
-    name, query = property.name, property.formula
-    if not isinstance(query, Query):
-        return AtStart(name)
-    question: Question = Chance(name, of_missing=isinstance(query.measure, Always))
-    if isinstance(query.measure, RewardUntil):
-        question = Earnings(name)
-    elif isinstance(query.measure, RewardWithin):
-        cycles = int(evaluate(query.measure.bound, model.parameters))
-        least, most = _earned_in_a_cycle(model, query.measure.reward)
-        question = Earnings(name, (float(least * cycles), float(most * cycles)))
-    if query.threshold:
-        threshold = float(evaluate(query.threshold.value, model.parameters))
-        return Tested(question, query, Fraction(threshold))
-    return question
+def question_for(name: str, measure: Measure, model: Model) -> Chance | Earnings:
+    if isinstance(measure, RewardUntil):
+        return Earnings(name)
+    if isinstance(measure, RewardWithin):
+        cycles = int(evaluate(measure.bound, model.parameters))
+        least, most = _earned_in_a_cycle(model, measure.reward)
+        return Earnings(name, (least * cycles, most * cycles))
+    return Chance(name, of_missing=isinstance(measure, Always))
 
 
 def _earned_in_a_cycle(model: Model, reward: str) -> tuple[Fraction, Fraction]:

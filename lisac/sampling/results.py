@@ -29,6 +29,10 @@ class Estimate:
     undefined: int = 0
     """How many runs give a measure no value. The mean is that of the others."""
     verdict: bool | Literal["undecided"] | None = None
+    reason: str = ""
+    """Why the verdict is undecided."""
+    one_policy: bool = False
+    """The value depends on the report's policy, so it is neither a minimum nor a maximum."""
     values: "Floats | None" = field(default=None, repr=False, compare=False)
     """For a measure: each run's value, or NaN if it has none."""
 
@@ -38,8 +42,9 @@ class Estimate:
     def to_json(self) -> Json:
         numbers = {key: json_number(getattr(self, key)) for key in ("value", "low", "high")}
         counts = {key: getattr(self, key) for key in ("runs", "undecided", "undefined")}
-        verdict = {} if self.verdict is None else {"verdict": self.verdict}
-        return {"name": self.name, **numbers, **counts, "approximate": self.approximate, **verdict}
+        labels = {"approximate": self.approximate, "one_policy": self.one_policy}
+        verdict = verdict_json(self.verdict, self.reason)
+        return {"name": self.name, **numbers, **counts, **labels, **verdict}
 
 
 @dataclass(frozen=True)
@@ -58,12 +63,19 @@ class SimulationReport:
 
     def to_json(self) -> Json:
         settings = {key: getattr(self, key) for key in ("policy", "seed", "confidence", "cycles")}
-        return {"results": [result.to_json() for result in self.results], **settings}
+        results = [result.to_json() for result in self.results]
+        return {"results": results, **settings, "notes": list(self.notes)}
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each result."""
         columns = [it.name for it in fields(Estimate) if it.name != "values"]
         return frame([{key: getattr(result, key) for key in columns} for result in self.results])
+
+
+def verdict_json(verdict: bool | Literal["undecided"] | None, reason: str) -> Json:
+    if verdict is None:
+        return {}
+    return {"verdict": verdict, "reason": reason} if reason else {"verdict": verdict}
 
 
 def json_number(number: float) -> float | str | None:

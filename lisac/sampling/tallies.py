@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -30,12 +31,9 @@ class Tally:
 
     @staticmethod
     def of(values: Floats, undecided: int = 0, undefined: int = 0) -> "Tally":
-        # Dekker's split makes each square a sum of three exact products.
-        scaled = values * (_HALF + 1)
-        high = scaled - (scaled - values)
-        low = values - high
-        parts = (high * high, 2 * high * low, low * low) if low.any() else (high * high,)
-        squares = sum(map(exact_sum, parts), Fraction(0))
+        # Scaled by a power of two, so that the squares of tiny values do not underflow.
+        exponent = math.frexp(abs(values).max(initial=0))[1]
+        squares = _exact_sum_of_squares(np.ldexp(values, -exponent)) * Fraction(4) ** exponent
         return Tally(len(values), exact_sum(values), squares, undecided, undefined)
 
     @property
@@ -47,10 +45,12 @@ class Tally:
         return float(self.total / self.count) if self.count else math.nan
 
     @property
-    def variance(self) -> float:
+    def deviation(self) -> float:
+        """The sample's standard deviation. Its square may be below a float's range."""
         if self.count < 2:
             return math.inf
-        return max(float((self.squares - self.total**2 / self.count) / (self.count - 1)), 0)
+        variance = max((self.squares - self.total**2 / self.count) / (self.count - 1), Fraction(0))
+        return float((Decimal(variance.numerator) / variance.denominator).sqrt())
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(mine + vars(other)[name] for name, mine in vars(self).items()))
@@ -76,6 +76,15 @@ class Tallies:
             self.cycles + other.cycles,
             min(faults, default=None),
         )
+
+
+def _exact_sum_of_squares(values: Floats) -> Fraction:
+    """Dekker's split makes each square a sum of three exact products."""
+    scaled = values * (_HALF + 1)
+    high = scaled - (scaled - values)
+    low = values - high
+    parts = (high * high, 2 * high * low, low * low) if low.any() else (high * high,)
+    return sum(map(exact_sum, parts), Fraction(0))
 
 
 def exact_sum(values: Floats) -> Fraction:
