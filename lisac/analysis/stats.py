@@ -36,6 +36,7 @@ class Stats:
     bits: int
     factors: tuple[Factor, ...]
     """Their product is the number of states."""
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
         return asdict(self)
@@ -73,7 +74,11 @@ def stats(model: Model, work: "Work") -> Stats:
         rest = f"{len(ranked) - _ROWS} other variables"
         factors.append(Factor(rest, "", "", 0, most, len(rows) / told_apart))
     bits = sum(field.bits for field in layout.fields.values())
-    return Stats(model.type, len(rows), is_whole, bits, tuple(factors))
+    notes = tuple(
+        f"the forecast {forecast.subject} is left free, so the agent may not reach every state"
+        for forecast in model.forecasts
+    )
+    return Stats(model.type, len(rows), is_whole, bits, tuple(factors), notes)
 
 
 def _kind(model: Model, variable: Variable) -> str:

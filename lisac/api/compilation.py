@@ -147,7 +147,7 @@ class Compilation(Running):
         max_memory: int | None = None,
         progress: Progress | None = None,
     ) -> list[str]:
-        """Write one HTML page for a safety review. Returns what had to be left out, and why."""
+        """Write one HTML page for a safety review. Returns its caveats, and what it leaves out."""
         from lisac.analysis.report.page import page
         from lisac.analysis.report.review import review
 
@@ -158,7 +158,8 @@ class Compilation(Running):
         limits = Limits(max_states=max_states, max_memory=max_memory, progress=progress)
         found = review(self, origin.program, cycles, limits, self.explain, self.lint)
         write_files({Path(path): page(found, origin.constants, origin.select, full)})
-        return [*(gap for section in found.sections for gap in section.gaps), *found.gaps]
+        gaps = (gap for section in found.sections for gap in section.gaps)
+        return [*found.check.notes, *found.lint.notes, *gaps, *found.gaps]
 
     def graph(self, *, reads: bool = False) -> "Drawing":
         """What triggers each plan, and what plans and rules write. `reads` adds what they test."""

@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -6,7 +7,7 @@ import typer
 
 from lisac.api import load
 from lisac.cli import options
-from lisac.cli.run import print_cycles
+from lisac.cli.run import json_lines, print_cycles, run_facts
 
 
 def replay(
@@ -15,4 +16,8 @@ def replay(
     json: options.Json = False,
 ) -> None:
     """Repeat a logged run exactly, without its skills."""
-    print_cycles(load(file).replay(log), json, sys.stdout)
+    from lisac.runtime.log import Log
+
+    cycles, recorded = load(file).replay(log), Log(log)
+    facts = run_facts(recorded.header.get("seed"), recorded.real, recorded.header.get("choices"))
+    print_cycles(cycles, sys.stdout, lines=partial(json_lines, facts=facts) if json else None)

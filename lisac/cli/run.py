@@ -1,7 +1,7 @@
 import json as json_module
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from itertools import chain
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 import typer
 
 from lisac.cli import deployment, options
-from lisac.cli.output import progress, say
+from lisac.cli.output import progress
 from lisac.diagnostics import printable, refusal
 from lisac.runtime.skills import load_skills
 
@@ -95,8 +95,6 @@ def run(
     out = sys.stdout
     with redirect_stdout(sys.stderr):  # What skills print is no part of the trace.
         bound = load_skills(skills) if skills else None
-        if bound and bound.take_time and rate is None:
-            say("warning: without --rate, the cycles do not wait for blocking or async skills")
         lines = _talk(compilation.model, sequence, envelopes) if talk else None
         agent: Agent
         if member is not None:
@@ -115,7 +113,10 @@ def run(
         with agent:
             print(_heading(agent), file=sys.stderr if json or talk else out)
             everything = chain([agent.now], agent.cycles(cycles, rate))
-            print_cycles(everything, json, out, bool(rate or bound), lines)
+            if json:
+                facts = run_facts(agent.seed, agent.real, agent.policy.description)
+                lines = partial(json_lines, facts=facts, notes=agent.notes)
+            print_cycles(everything, out, bool(rate or bound), lines)
 
 
 def _talk(model: "Model", sequence: "Style | None", envelopes: "Syntax | None") -> Lines:
@@ -128,14 +129,25 @@ def _talk(model: "Model", sequence: "Style | None", envelopes: "Syntax | None") 
     return partial(diagram, model.team, style=sequence or "text")
 
 
+def run_facts(seed: int | None, real: Iterable[str], choices: str | None) -> dict[str, object]:
+    return {"seed": seed, "real": sorted(real), "choices": choices}
+
+
+def json_lines(
+    cycles: Iterable["Cycle"], facts: dict[str, object], notes: Sequence[str] = ()
+) -> Iterator[str]:
+    """The first line also tells of the run as a whole."""
+    from lisac.runtime.trace import json_records
+
+    for record in json_records(cycles):
+        whole = {"run": facts, "notes": notes} if "start" in record else {}
+        yield json_module.dumps(record | whole)
+
+
 def print_cycles(
-    cycles: Iterable["Cycle"],
-    json: bool,
-    out: TextIO,
-    flush: bool = False,
-    lines: Lines | None = None,
+    cycles: Iterable["Cycle"], out: TextIO, flush: bool = False, lines: Lines | None = None
 ) -> None:
-    from lisac.runtime.trace import json_records, trace
+    from lisac.runtime.trace import trace
 
     interruptions = []
 
@@ -145,8 +157,7 @@ def print_cycles(
         except KeyboardInterrupt as interruption:  # The quiet cycles before it are yet to print.
             interruptions.append(interruption)
 
-    shown = until_interrupted()
-    for line in map(json_module.dumps, json_records(shown)) if json else (lines or trace)(shown):
+    for line in (lines or trace)(until_interrupted()):
         print(line, file=out, flush=flush)
     if interruptions:
         raise interruptions[0]

@@ -4,7 +4,7 @@ import typer
 
 from lisac.analysis.stats import STATES_BY_DEFAULT, Factor
 from lisac.cli import options
-from lisac.cli.output import print_json, print_table, progress
+from lisac.cli.output import print_json, print_table, progress, say_notes
 
 
 def stats(
@@ -22,6 +22,7 @@ def stats(
     compilation = options.open_program(file, const, select, warn=False)
     with progress() as show:
         found = compilation.stats(property, max_states=max_states, progress=show)
+    say_notes(found.notes)
     if json:
         print_json(found.to_json())
         return

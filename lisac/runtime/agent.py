@@ -79,6 +79,9 @@ class Agent:
         self._decisions: list[Decision] = []
         self._incidents: list[Incident] = []
         self._closed = False
+        self._needs_rate = bool(skills and skills.take_time)
+        self.notes: list[str] = []
+        """Caveats on the run as a whole. Each is logged too."""
         self._hooks = [self._hook(point) for point in interpreter.cycle.points]
         self._live = self._bind(skills) if skills else None
         self.real = self._supplied.union(self._live.real if self._live else ())
@@ -117,6 +120,8 @@ class Agent:
 
     def cycles(self, number: int | None = None, rate: float | None = None) -> Iterator[Cycle]:
         """Step `number` times or for ever, `rate` times a second or as fast as possible."""
+        if self._needs_rate and rate is None:
+            self._caution("without a rate, the cycles do not wait for blocking or async skills")
         return self._paced(count() if number is None else range(number), period_of(rate))
 
     def run(
@@ -185,6 +190,11 @@ class Agent:
         message = f"this cycle began {late * 1000:.1f} ms late; the period is {period * 1000:g} ms"
         self._note(Incident("overrun", "", message))
         return due + late
+
+    def _caution(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+            logging.getLogger("lisac").warning("%s", printable(note))
 
     def _note(self, incident: Incident) -> None:
         self._incidents.append(incident)

@@ -160,6 +160,11 @@ def test_the_command_and_the_data_frame():
     done = command("fit ferry.lisa run.jsonl simulated.jsonl", 1)
     assert "[Dock], case 2 (line 10)\n  ^[Docked]: contradicted" in done.stdout
     assert "simulated.jsonl is left out" in done.stderr
+    Path("cut.jsonl").write_text(Path("run.jsonl").read_text()[:-20])
+    notes = json.loads(command("fit ferry.lisa cut.jsonl simulated.jsonl --json", 1).stdout)[
+        "notes"
+    ]
+    assert "simulated.jsonl is left out" in notes[0] and "cut.jsonl was cut short" in notes[1]
     missed = json.loads(command("fit ferry.lisa run.jsonl --json", 1).stdout)["annotations"][1]
     assert missed["estimates"]["probability"].items() >= {"declared": 0.6, "value": 1}.items()
     frame = lisac.loads(FERRY).fit("run.jsonl").to_frame()

@@ -54,11 +54,20 @@ def test_a_run_says_how_it_chooses_and_its_seed_repeats_it():
     assert command(f"run asv.lisa --cycles 40 --seed {seed}").stdout == text
 
 
+def test_a_caveat_on_the_whole_run_is_in_its_json():
+    Path("robot.py").write_text(HANGING)
+    ran = command("run asv.lisa --skills robot.py --cycles 1 --json")
+    [note] = json.loads(ran.stdout)["notes"]
+    assert "without a rate" in note and note in ran.stderr
+
+
 def test_json_replays_under_the_logged_constants_and_selection():
     options = "--const blocks=2 --const p_rough=1/3 --select uniform"
     ran = command(f"run asv.lisa --cycles 60 --seed 3 {options} --json --log run.jsonl")
     assert [json.loads(line)["cycle"] for line in ran.stdout.splitlines()] == list(range(1, 61))
     assert "Seed 3." in ran.stderr
+    facts = json.loads(ran.stdout.splitlines()[0])["run"]
+    assert facts == {"seed": 3, "real": [], "choices": "uniformly at random"}
     assert command("replay asv.lisa run.jsonl --json").stdout == ran.stdout
     Path("run.jsonl").write_text(Path("run.jsonl").read_text()[:-20])
     cut = command("replay asv.lisa run.jsonl --json")

@@ -117,10 +117,20 @@ def test_a_team_runs_with_its_forecasts():
     assert starts == {("Boat: Found",), ("Boat: Doubtful", "Storm", "Boat: Found")}
 
 
+def test_statistics_say_that_a_forecast_is_left_free():
+    [note] = team(DOUBTING).stats().to_json()["notes"]
+    assert "^[Boat: Doubtful] is left free" in note
+
+
+def test_a_report_returns_the_caveats_of_its_check(tmp_path):
+    asked = team(CHOOSING).asking(FOUND)
+    assert set() < set(asked.check().notes) <= set(asked.report(tmp_path / "report.html"))
+
+
 def test_choosing_by_a_property_sees_the_whole_team_and_says_so():
     report = team(CHOOSING).simulate(FOUND, maximize=FOUND, runs=4000, seed=1)
     assert report.results[0].low < 0.5 * 0.9 + 0.5 * 0.6 < report.results[0].high
-    assert any("whole state of the team" in note for note in report.notes)
+    assert any("the choice of plan for +^[Boat: Found] sees" in note for note in report.notes)
 
 
 def test_a_member_s_rules_read_nothing_of_a_teammate():

@@ -59,6 +59,11 @@ def fit(
     judge = Judge(program, model, seen, departures, 1 - confidence)
     notes = [
         *(f"{log.path} is left out: nothing in it was real" for log in logs if log not in lengths),
+        *(
+            f"{log.path} was cut short, so its last cycles may be missing"
+            for log in logs
+            if log.cut_short
+        ),
         *_notes({key[0]: None for key in annotated}, counted, faults),
         *_other_constants(lengths, program),
     ]

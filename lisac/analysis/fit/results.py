@@ -72,7 +72,8 @@ class FitReport:
 
     def to_json(self) -> Json:
         counts = {"logs": self.logs, "cycles": self.cycles, "confidence": self.confidence}
-        return {"annotations": [each.to_json() for each in self.annotations], **counts}
+        annotations = [each.to_json() for each in self.annotations]
+        return {"annotations": annotations, **counts, "notes": list(self.notes)}
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each quantity of each triple."""

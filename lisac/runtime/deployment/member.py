@@ -74,10 +74,9 @@ class Member(Agent):
     def warn_of(self, borrowers: list[str]) -> None:
         """Say which of these percepts and actions, which read the private copy, have no skill."""
         if names := ", ".join(name for name in borrowers if name not in self.real):
-            logging.getLogger("lisac").warning(
-                "no skill for %s: simulated from a private copy of the world and the teammates,"
-                " which the other processes do not share",
-                printable(names),
+            self._caution(
+                f"no skill for {names}: simulated from a private copy of the world and the"
+                " teammates, which the other processes do not share"
             )
 
     def close(self) -> None:
