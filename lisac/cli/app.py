@@ -66,11 +66,7 @@ def main() -> None:
         mallopt(_MMAP_THRESHOLD, 2**21)  # Or glibc keeps freed arrays, and memory doubles.
     logging.basicConfig(format="lisac: %(message)s")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        status = _run()
-        sys.stdout.flush()
-    except Exception as error:
-        status = _report(error)
+    status = _run()
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -113,6 +109,15 @@ def _report(error: Exception) -> int:
 
 
 def _run() -> int:
+    try:
+        status = _run_command()
+        sys.stdout.flush()
+    except Exception as error:
+        return _report(error)
+    return status
+
+
+def _run_command() -> int:
     try:
         # Declaring a command costs time, so one that is named is the only one declared.
         application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(

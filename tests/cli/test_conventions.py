@@ -6,9 +6,11 @@ import signal
 import subprocess
 import tomllib
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from lisac.cli import app
 from tests.cli.support import LISAC, lisac
 
 OUTPUTS = ["--help", "check dock.lisa", "run dock.lisa --cycles 100000 --json"]
@@ -40,6 +42,39 @@ def test_a_full_disk_is_an_error(line):
     with Path("/dev/full").open("w") as full:
         done = lisac(line, status=2, stdout=full)
     assert "error: cannot write the output: No space left on device" in done.stderr
+
+
+def closing(streams):
+    return ["sh", "-c", f'exec "$@" {streams}', "sh", *LISAC]
+
+
+@pytest.mark.parametrize("line", [*OUTPUTS, "--version", "check dock.lisa -p 'P>1 [ X true ]'"])
+def test_a_closed_standard_output_is_an_error_and_not_a_failed_threshold(line):
+    assert "cannot write the output" in lisac(line, status=2, command=closing(">&-")).stderr
+
+
+def test_closed_input_and_messages_change_no_result():
+    line = "check dock.lisa --const p=0.5 --json"
+    assert lisac(line, 1, command=closing("<&- 2>&-")).stdout == lisac(line, 1).stdout
+    assert lisac("check absent.lisa", 2, command=closing("2>&-")).stdout == ""
+    lisac("check dock.lisa", 2, command=closing("<&- >&- 2>&-"))
+    for line in ("fmt -", "lsp"):
+        lisac(line, command=closing("<&-"))
+
+
+@pytest.mark.parametrize("bug", [IndexError, EOFError, PermissionError])
+def test_a_bug_has_a_status_of_its_own(bug, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["lisac", "check", "dock.lisa"])
+    monkeypatch.setattr("lisac.cli.options.load", Mock(side_effect=bug))
+    assert app._run() == 70
+    shown = capsys.readouterr().err
+    assert bug.__name__ in shown and "a bug in lisac" in shown
+
+
+@pytest.mark.parametrize("reason", ["1", "'no robot'"])
+def test_skills_that_exit_are_not_a_failed_threshold(reason):
+    Path("robot.py").write_text(f"raise SystemExit({reason})")
+    lisac("run dock.lisa --skills robot.py", status=2)
 
 
 def test_ctrl_c_stops_a_large_exploration_whose_progress_is_on_standard_error():
