@@ -1,6 +1,5 @@
-import os
 import sys
-from typing import Annotated
+from typing import Annotated, BinaryIO, cast
 
 import typer
 
@@ -20,6 +19,28 @@ def lsp(
     require("pygls", "lsp", "the language server")
     from lisac.editor.server import server
 
-    # pygls closes the stream that it is given.
-    server.start_io(stdout=os.fdopen(sys.stdout.fileno(), "wb", closefd=False))
+    output = _Output()
+    server.start_io(stdout=cast(BinaryIO, output))
+    if output.error:
+        raise output.error
     raise typer.Exit(FAILED if server.protocol.exited_early else 0)
+
+
+class _Output:
+    """Standard output. pygls would close it, and after a failed write log a traceback and go on."""
+
+    error: OSError | None = None
+
+    def write(self, data: bytes) -> None:
+        try:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            self.error = error
+            raise SystemExit from error  # This is what stops pygls.
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

@@ -1,6 +1,7 @@
 """The language server's start and end, as the protocol has them."""
 
 import json
+import os
 import re
 
 import pytest
@@ -10,7 +11,7 @@ from tests.cli.support import lisac
 PARAMS = {"initialize": {"capabilities": {}}}
 
 
-def errors_in_answers(methods, status):
+def framed(methods):
     messages = ""
     for number, method in enumerate(methods):
         request = {} if method == "exit" else {"id": number}
@@ -18,7 +19,11 @@ def errors_in_answers(methods, status):
             {"jsonrpc": "2.0", "method": method, "params": PARAMS.get(method)} | request
         )
         messages += f"Content-Length: {len(body)}\r\n\r\n{body}"
-    output = lisac("lsp", status, input=messages).stdout
+    return messages
+
+
+def errors_in_answers(methods, status):
+    output = lisac("lsp", status, input=framed(methods)).stdout
     answers = map(json.loads, re.split(r"Content-Length.*?\n\n", output, flags=re.S)[1:])
     return [answer.get("error", {}).get("code") for answer in answers]
 
@@ -37,3 +42,10 @@ def errors_in_answers(methods, status):
 )
 def test_lifecycle(methods, status, errors):
     assert errors_in_answers(methods.split(), status) == errors
+
+
+def test_an_editor_that_has_gone_ends_the_server_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert lisac("lsp", 141, input=framed(["initialize"]), stdout=writing).stderr == ""
+    os.close(writing)
