@@ -27,34 +27,28 @@ class KernelInputs:
 
     def __init__(self, kernel: FunctionType) -> None:
         self.functions: list[FunctionType] = []
-        facts = toolchain(), self._signature(kernel), self._describe(kernel)
+        facts = toolchain(), _signature(kernel), self._describe(kernel)
         self.key = hashlib.sha256(repr(facts).encode()).hexdigest()
-
-    def _signature(self, owner: Any) -> list[object]:
-        return [
-            (name, self._signature(hint) if hasattr(hint, "_fields") else repr(hint))
-            for name, hint in get_type_hints(owner).items()
-        ]
 
     def _describe(self, value: object) -> object:
         """What numba builds into the code when a kernel names this value."""
         match value:
+            case Enum():  # Before int, which it may also be.
+                return value.name, self._describe(value.value)
+            case int() | float() | str() | bytes() | np.dtype() | None:
+                return value
             case FunctionType() if _is_ours(value.__module__):
                 return self._function(value)
             case CodeType():
                 return value.co_code, value.co_names, self._describe(value.co_consts)
             case EnumType():
                 return self._describe(tuple(value.__members__.items()))
-            case Enum():
-                return value.name, self._describe(value.value)
             case type() if hasattr(value, "_fields"):
-                return self._signature(value), getattr(value, "_field_defaults", None)
+                return _signature(value), getattr(value, "_field_defaults", None)
             case tuple():
                 return getattr(value, "_fields", ()), [self._describe(item) for item in value]
             case np.ndarray() | np.generic():
                 return value.dtype, value.shape, value.tobytes()
-            case int() | float() | str() | bytes() | np.dtype() | None:
-                return value
         return getattr(value, "__name__", type(value).__name__)
 
     def _function(self, function: FunctionType) -> object:
@@ -66,7 +60,7 @@ class KernelInputs:
         named = tuple(_look_up(list(_names(code)), function.__globals__, set()))
         # The loaded code counts too, since the file may have changed since it was imported.
         read = code, function.__defaults__, cells, named
-        return _digest(Path(function.__globals__["__file__"])), self._describe(read)
+        return _digest(function.__globals__["__file__"]), self._describe(read)
 
 
 @cache
@@ -77,6 +71,15 @@ def toolchain() -> tuple[object, ...]:
     versions = sys.version, np.__version__, llvmlite.__version__, numba.read_text("utf-8")
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
     return HOST, versions, settings, [_digest(Path(__file__).with_name(n)) for n in _COMPILER]
+
+
+@cache
+def _signature(owner: Any) -> list[object]:
+    """The types of a function's parameters and result, or of a NamedTuple's fields."""
+    return [
+        (name, _signature(hint) if hasattr(hint, "_fields") else repr(hint))
+        for name, hint in get_type_hints(owner).items()
+    ]
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -104,5 +107,5 @@ def _is_ours(module: str) -> bool:
 
 
 @cache
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+def _digest(path: str | Path) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()
