@@ -34,6 +34,13 @@ class Limits(TypedDict):
     progress: Progress | None
 
 
+class Written(list[Path]):
+    """The files that `compile` wrote."""
+
+    notes: tuple[str, ...] = ()
+    """Where they can mislead."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """What a model was compiled from."""
@@ -99,9 +106,9 @@ class Pipeline:
         directory: str | Path = ".",
         emit: Literal["prism", "ir"] = "prism",
         only_for: str | Sequence[str] | None = None,
-    ) -> list[Path]:
+    ) -> Written:
         """Write the PRISM files or the IR. `only_for` keeps just what those properties need."""
-        model = self.model
+        model, written = self.model, Written()
         if only_for:
             from lisac.passes.slicing import slice_for
 
@@ -116,11 +123,13 @@ class Pipeline:
         else:
             from lisac.prism.emit import emit as emit_prism
 
-            emitted = emit_prism(model)
+            emitted = emit_prism(model, asks_for_fault=True)
+            written.notes = emitted.warnings
             texts = {".prism": emitted.model, ".props": emitted.properties}
         files = {Path(directory, self.name + suffix): text for suffix, text in texts.items()}
         write_files(files)
-        return list(files)
+        written.extend(files)
+        return written
 
     def check(
         self,

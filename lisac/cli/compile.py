@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from lisac.cli import options
+from lisac.cli.output import say
 from lisac.diagnostics import printable
 
 
@@ -26,5 +27,8 @@ def compile(
     select: options.Select = None,
 ) -> None:
     """Write the program as a PRISM model, or as a compiled agent."""
-    for path in options.open_program(file, const, select).compile(output, emit, only_for):
+    written = options.open_program(file, const, select).compile(output, emit, only_for)
+    for path in written:
         print(printable(str(path)))
+    for note in written.notes:
+        say(printable(f"warning: {note}"))

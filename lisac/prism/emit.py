@@ -15,6 +15,7 @@ from lisac.ir.intervals import interval
 from lisac.ir.nodes import Model, Subject
 from lisac.ir.quantities import ONE
 from lisac.passes.simplify import simplify
+from lisac.prism.caveats import caveats
 from lisac.prism.layout import lay_out
 from lisac.prism.modules import Command, Module, Updates
 from lisac.prism.names import Names, comment
@@ -38,12 +39,17 @@ class Emitted:
 
     model: str
     properties: str
+    warnings: tuple[str, ...]
+    """Where the files can mislead. Both begin with these."""
 
 
-def emit(model: Model) -> Emitted:
-    writer = _Writer(flag_faults(simplify(model)))
-    properties = writer.properties()  # This names the labels, which the model declares.
-    return Emitted(writer.model(), properties)
+def emit(model: Model, asks_for_fault: bool = False) -> Emitted:
+    """With `asks_for_fault`, a model that can fail gets a first property, that it does not."""
+    simplified = simplify(model)
+    warnings = tuple(caveats(simplified))
+    writer = _Writer(flag_faults(simplified), warnings)
+    properties = writer.properties(asks_for_fault)  # This names labels, which the model declares.
+    return Emitted(writer.model(), properties, warnings)
 
 
 @cache
@@ -56,8 +62,8 @@ def _template(name: str) -> Template:
 
 
 class _Writer:
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, warnings: tuple[str, ...]) -> None:
+        self._model, self._warnings = model, warnings
         self._layout = layout = lay_out(model)
         self._names, self._quoted, self._module_names, self._rewards = (Names() for _ in range(4))
         # The user's own things come first, so that they get the names that the user expects.
@@ -77,14 +83,17 @@ class _Writer:
         self._labels: dict[Expr, tuple[str, str]] = {}
         self._property = ""
 
-    def properties(self) -> str:
+    def properties(self, asks_for_fault: bool) -> str:
         model, layout = self._model, self._layout
         for each in model.properties:
             self._quoted(each.name)
         self._labels[1] = self._quoted.fresh("boundary"), self._at_boundary(1)
+        fault_question = None
         if FAULT in model.variable:
             failed = op(">", Ref(FAULT), 0)
             self._labels[failed] = self._quoted.fresh("fault"), self._at_boundary(failed)
+            if asks_for_fault:
+                fault_question = self._quoted.fresh("no fault"), self._label(failed)
         rescaler = Rescaler(
             model.type == "mdp",
             layout.phases,
@@ -109,6 +118,8 @@ class _Writer:
             phases=layout.phases,
             set_up=layout.set_up,
             boundary=self._label(1),
+            warnings=self._warnings,
+            fault_question=fault_question,
             properties=rows,
         )
 
@@ -120,7 +131,7 @@ class _Writer:
             source=model.source,
             type=model.type,
             reasons=model.nondeterminism,
-            forecasts=[forecast.subject for forecast in model.forecasts],
+            warnings=self._warnings,
             faults=model.faults if FAULT in model.variable else (),
             fault=self._names(FAULT),
             constants=self._constants,
