@@ -6,10 +6,10 @@ PYTHON_oldest := 3.11
 PYTHON_newest := 3.15
 RESOLUTION_oldest := lowest-direct
 RESOLUTION_newest := highest
-# Between them, these use every library and every command.
+# Between them, these use every command and every required library.
 QUICK := tests/test_install.py tests/cli/test_conventions.py tests/editor/test_lifecycle.py \
 	tests/editor/test_lexer.py tests/native/test_kernel_inputs.py tests/runtime/test_log.py \
-	tests/analysis/test_cluster.py tests/analysis/test_graphs.py
+	tests/analysis/test_graphs.py
 
 .PHONY: demo test test-ends test-oldest test-newest
 

@@ -58,6 +58,7 @@ def test_simulations_are_identical(dask):
 
 def test_a_sweep_is_identical_though_a_worker_is_killed_midway(dask):
     ranges = {"p_rough": "0:0.1:1.1", "deadline": [30, 60]}
+    here = ASV.sweep(ranges)  # First, so that no worker has to compile kernels against the clock.
     victim, pids = dask.workers[0], dask.client.run(os.getpid)
     [address] = (address for address, pid in pids.items() if pid == victim.pid)
     finished = []
@@ -69,16 +70,16 @@ def test_a_sweep_is_identical_though_a_worker_is_killed_midway(dask):
     def pause_then_kill():
         eventually(lambda: dask.client.processing().get(address))
         victim.send_signal(signal.SIGSTOP)
-        eventually(lambda: any(finished))
-        held = dask.client.processing()[address]
-        victim.kill()
-        return held
+        try:
+            eventually(lambda: any(finished))
+            return dask.client.processing()[address]
+        finally:
+            victim.kill()  # Left paused, it would keep the sweep waiting for ever.
 
     with ThreadPoolExecutor(1) as pool:
         killing = pool.submit(pause_then_kill)
         there = ASV.sweep(ranges, scheduler=dask.address, progress=progress)
     assert killing.result(), "it had no task left to lose"
-    here = ASV.sweep(ranges)
     assert there.to_json() == here.to_json()
     assert [point.results for point in there.points] == [point.results for point in here.points]
 
