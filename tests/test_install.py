@@ -32,7 +32,7 @@ USES = {
     "graph demo.lisa": "digraph",
     "compile demo.lisa -o out": "demo.prism",
     "compile demo.lisa --emit ir": "demo.ir.json",
-    "simulate demo.lisa --runs 100 --seed 1": "done in time",
+    "simulate demo.lisa -p 'done in time' --runs 100 --seed 1": "done in time",
     "compare demo.lisa --const-b tries=1": "done in time",
     "run demo.ir.json --cycles 5": "[Grip] begun",
     "run demo.lisa --skills demo_skills.py --rate 10 --cycles 3 --log a.jsonl": "motors off",
