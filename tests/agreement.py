@@ -8,9 +8,19 @@ ROOT = Path(__file__).parent.parent
 EXPECTED = json.loads((ROOT / "tests/expected.json").read_text())
 
 
+def in_full_view(report):
+    """Each result's numbers or verdict, for choices and forecasts that see the whole state."""
+    results = {}
+    for result, record in zip(report.results, report.to_json()["results"], strict=True):
+        results[result.name] = {key: record[key] for key in record.keys() - {"name", "notes"}}
+        if result.in_full_view is not None:
+            results[result.name]["value"] = result.in_full_view
+    return results
+
+
 def disagreements(report, expected):
     """`expected` has, by name, each property's `value`, or its `min` and `max`."""
-    results = {result.pop("name"): result for result in report.to_json()["results"]}
+    results = in_full_view(report)
     assert results.keys() == expected.keys()
     return [
         (name, result, expected[name])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from lisac.ir.expressions import Expr
-from lisac.ir.quantities import Quantity
+from lisac.ir.quantities import ONE, Quantity
 
 Optimum = Literal["min", "max"]
 Relation = Literal["<", "<=", ">", ">="]
@@ -125,6 +125,12 @@ def rewards(formula: Formula) -> list[str]:
         for part in walk(formula)
         if isinstance(part, Query) and isinstance(part.measure, RewardUntil | RewardWithin)
     ]
+
+
+def step_bound(measure: Measure) -> Quantity | None:
+    if isinstance(measure, Next):
+        return ONE
+    return None if isinstance(measure, RewardUntil) else measure.bound
 
 
 def asks_for_a_number(formula: Formula) -> bool:

@@ -107,7 +107,7 @@ class LayeredCycle:
         self.layers = self.layers or [Layer(CHANCE)]
 
     def _choice(self, choice: Choose) -> Fork:
-        rank = Ref(f" rank of {choice.name}")
+        rank = Ref(rank_field(choice))
         ahead: Expr = 0
         terms = []
         for outcome, enabled in enumerate(choice.enabled):
@@ -117,6 +117,11 @@ class LayeredCycle:
         self.lets.append(Let(choice.name, total(terms)))
         # A damaged file may enable nothing, and the kernels need every point to have an option.
         return Fork(rank.name, op("max", ahead, 1), range(len(choice.enabled) + 1))
+
+
+def rank_field(choice: Choose) -> str:
+    """Where an item holds the choice's outcome, as its rank among those enabled."""
+    return f" rank of {choice.name}"
 
 
 def initial_routine(model: Model, state: Layout) -> Routine:

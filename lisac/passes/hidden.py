@@ -13,6 +13,7 @@ from lisac.passes.slicing import Slicer
 
 
 class HiddenRead(NamedTuple):
+    subject: str
     reader: str
     """`the choice of plan for +^[Fog]`, or `the forecast ^[Risky]`."""
     variables: tuple[str, ...]
@@ -30,7 +31,7 @@ def hidden_reads_of_choices(sliced: Model) -> Iterator[HiddenRead]:
         if not isinstance(choice, Choose) or choice.owner != AGENT:
             continue
         if unseen := _hidden_from(choice.subject, sliced.variables, sliced):
-            yield HiddenRead(f"the choice of plan for {choice.subject}", unseen)
+            yield HiddenRead(choice.subject, f"the choice of plan for {choice.subject}", unseen)
 
 
 def hidden_reads_of_forecasts(sliced: Model) -> Iterator[HiddenRead]:
@@ -42,15 +43,15 @@ def hidden_reads_of_forecasts(sliced: Model) -> Iterator[HiddenRead]:
         read = slicer.variables([forecast.property])
         variables = (variable for variable in sliced.variables if variable.name in read)
         if unseen := _hidden_from(forecast.subject, variables, sliced):
-            yield HiddenRead(f"the forecast {forecast.subject}", unseen)
+            yield HiddenRead(forecast.subject, f"the forecast {forecast.subject}", unseen)
+
+
+def is_hidden_from(reader: str, variable: Variable, model: Model) -> bool:
+    """Whether the member that has the subject `reader` cannot see the variable."""
+    subject = model.subject[variable.subject]
+    is_foreign = subject.agent != model.subject[reader].agent and subject.kind != "cycle"
+    return variable.hidden or subject.hidden or is_foreign
 
 
 def _hidden_from(reader: str, variables: Iterable[Variable], model: Model) -> tuple[str, ...]:
-    member = model.subject[reader].agent
-
-    def is_hidden(variable: Variable) -> bool:
-        subject = model.subject[variable.subject]
-        is_foreign = subject.agent != member and subject.kind != "cycle"
-        return variable.hidden or subject.hidden or is_foreign
-
-    return tuple(variable.name for variable in variables if is_hidden(variable))
+    return tuple(it.name for it in variables if is_hidden_from(reader, it, model))

@@ -21,7 +21,7 @@ from lisac.prism.modules import Command, Module, Updates
 from lisac.prism.names import Names, comment
 from lisac.prism.numbers import Numbers
 from lisac.prism.primitives import FAULT, flag_faults
-from lisac.prism.properties import Rescaler, step_bound
+from lisac.prism.properties import Rescaler
 from lisac.prism.syntax import ATOM, OR, PRODUCT, SUM, Syntax
 
 _PHASE = "phase"
@@ -72,7 +72,9 @@ class _Writer:
             self._names(name)
         self._syntax = Syntax(self._names, layout.formulas, layout.inlined)
         parts = (part for each in model.properties for part in formulas.walk(each.formula))
-        bounds = (step_bound(part.measure) for part in parts if isinstance(part, formulas.Query))
+        bounds = (
+            formulas.step_bound(part.measure) for part in parts if isinstance(part, formulas.Query)
+        )
         self._numbers = Numbers(model, self._names, filter(None, bounds))
         self._constants = list(self._numbers.constants())
         self._actions = [

@@ -19,6 +19,7 @@ from lisac.ir.formulas import (
     RewardWithin,
     Threshold,
     Until,
+    step_bound,
 )
 from lisac.ir.quantities import ONE, ZERO, Quantity, calculate
 from lisac.prism.numbers import Numbers
@@ -32,12 +33,6 @@ def negation(formula: Formula) -> Formula:
     if isinstance(formula, Connective) and formula.operator == "not":
         return formula.operands[0]
     return Connective("not", (formula,))
-
-
-def step_bound(measure: Measure) -> Quantity | None:
-    if isinstance(measure, Next):
-        return ONE
-    return None if isinstance(measure, RewardUntil) else measure.bound
 
 
 def is_probability(measure: Measure) -> bool:

@@ -32,6 +32,12 @@ _NEARBY = 2**12
 _EDGES_A_CALL = 2**26
 
 
+def combining(at_chance: int, maximise: bool, against_free: bool) -> tuple[int, ...]:
+    """A way to combine for each kind of pattern. Free percepts seek the optimum, or oppose it."""
+    ours, theirs = (GREATEST if it else LEAST for it in (maximise, maximise != against_free))
+    return at_chance, ours, theirs, theirs
+
+
 class _Runs(NamedTuple):
     slot: Words
     edge: Words

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import count
 from typing import TypeAlias
 
 import numpy as np
 
 from lisac.ir import formulas
-from lisac.ir.expressions import Expr
+from lisac.ir.expressions import Expr, Ref
 from lisac.ir.formulas import (
     MIRRORED,
     OTHER_OPTIMUM,
@@ -45,6 +46,8 @@ _BEYOND_DOUBLES = "the value is not 0 or infinite, but beyond what floating poin
 _TOO_CLOSE = "it is too close to call in floating point, and exact arithmetic would take too long"
 _TOO_LOOSE = "no close bounds could be proved, and exact arithmetic would take too long"
 
+_LABEL_NUMBERS = count()
+
 Solver: TypeAlias = Callable[[Optimum], Solve]
 
 
@@ -56,6 +59,18 @@ class Checker:
         self.space, self.graph, self._work, self._width = space, space.graph, work, width
         self._labels: dict[Expr, Mask] = {}
         self._label(condition for formula in ahead for condition in formulas.conditions(formula))
+
+    def on(self, space: StateSpace) -> "Checker":
+        """For a space with the same states, in which some choices are decided."""
+        other = Checker(space, self._work, width=self._width)
+        other._labels = self._labels
+        return other
+
+    def named(self, states: Mask) -> Holds:
+        """A condition that holds in just these states."""
+        name = Ref(f" label {next(_LABEL_NUMBERS)}")
+        self._labels[name] = states
+        return Holds(name)
 
     def result(self, property: Property, exact: bool = False) -> Result:
         """What no arithmetic can answer is undecided. With `exact`, values must be fractions."""

@@ -8,8 +8,11 @@ from dataclasses import replace
 from lisac.ir.nodes import Model
 from lisac.native.explore import TooLargeError
 from lisac.native.work import Work
+from lisac.passes.hidden import hidden_reads_of_choices
+from lisac.passes.slicing import Slicer
 from lisac.solve.engine import check
 from lisac.solve.results import PRECISION, CheckReport, Result, Value
+from lisac.solve.sight import needs_a_witness, withheld
 
 _MOST_STATES = 2 * 10**7
 """Beyond this, the peer was probably chosen because the default engine is out of its depth."""
@@ -22,11 +25,20 @@ def confirmed(report: CheckReport, peer: str, model: Model, work: Work) -> Check
         ours = check(model, limited, asks_storm=False).results
     except TooLargeError:
         ours = tuple(Result(it.name, verdict="undecided") for it in report.results)
-    pairs = zip(report.results, ours, strict=True)
-    return replace(report, results=tuple(_chosen(*pair, peer, report.exact) for pair in pairs))
+    results = []
+    for property, theirs, checked in zip(model.properties, report.results, ours, strict=True):
+        result = _chosen(theirs, checked, peer, report.exact)
+        if checked.verdict == "undecided" and isinstance(result.verdict, bool):
+            read = next(hidden_reads_of_choices(Slicer(model).slice([property])), None)
+            if read and needs_a_witness(property.formula, result.verdict):
+                result = withheld(result, read)
+        results.append(result)
+    return replace(report, results=tuple(results))
 
 
 def _chosen(theirs: Result, ours: Result, peer: str, exact: bool) -> Result:
+    if ours.in_full_view is not None:
+        return ours
     if ours.verdict == "undecided":
         return ours if theirs.verdict == "undecided" else theirs.unconfirmed(peer)
     if theirs.verdict == "undecided":

@@ -13,6 +13,7 @@ from lisac.native.work import CORES, Work
 from lisac.passes.slicing import Slicer
 from lisac.solve.checker import Checker
 from lisac.solve.results import CheckReport, Result
+from lisac.solve.sight import as_a_real_agent
 from lisac.solve.spaces import sharing_groups, state_space
 
 _SMALL = 100_000
@@ -29,7 +30,7 @@ def check(model: Model, work: Work, exact: bool = False, asks_storm: bool = True
 
     def answer(space: StateSpace) -> int:
         properties = space.model.properties
-        found = answers(space, slicer if asks_storm else None, work, exact)
+        found = answers(space, slicer, work, exact, asks_storm=asks_storm)
         results.update(zip(properties, found, strict=True))
         return space.graph.states
 
@@ -47,23 +48,24 @@ def check(model: Model, work: Work, exact: bool = False, asks_storm: bool = True
 
 def answers(
     space: StateSpace,
-    slicer: Slicer | None,
+    slicer: Slicer,
     work: Work,
     exact: bool = False,
     checker: Checker | None = None,
+    asks_storm: bool = True,
 ) -> Sequence[Result]:
-    """The results of the properties of the space's model. Storm gets a slice of `slicer`'s."""
+    """The results of the properties of the space's model. It was made from `slicer`'s."""
     properties = space.model.properties
     checker = checker or Checker(space, work, (property.formula for property in properties))
 
     def answer(property: Property) -> Result:
         result = checker.result(property, exact)
         if result.verdict == "undecided":
-            if slicer and (exact or asks_for_a_number(property.formula)):
+            if asks_storm and (exact or asks_for_a_number(property.formula)):
                 result = _from_storm(slicer, property, work) or result
             if exact and result.verdict == "undecided":
                 result = checker.result(property).noting(_NOT_EXACT)
-        return result
+        return as_a_real_agent(result, property, checker, slicer, work)
 
     return work.each(answer, properties, CORES if space.graph.nodes < _ONE_AT_A_TIME else 1)
 

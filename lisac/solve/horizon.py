@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lisac.native.kernels import Longs
 from lisac.native.space import ExactWeights
 from lisac.native.work import Work
-from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown, Schedule
+from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown, Schedule, combining
 from lisac.solve.values import Solve, Tier, Values, attempts
 
 _SHORTER_ERROR = 1e-7
@@ -23,17 +24,19 @@ class Horizon:
     """Whether, in doubles too, to ask the graph about the roots whose bounds reach 0 or 1."""
     countdowns: dict[tuple[int, ...], Countdown] | None = None
     """If given, they are kept here, and a longer horizon goes on from them."""
+    against_free: bool = False
+    """Whether free percepts oppose the optimum. Such a game is only counted down in doubles."""
 
     def solve(self, maximise: bool, tier: Tier) -> Values:
+        roots = self.schedule.roots
         if tier == Tier.DOUBLES:
-            up_to_the_roots = slice(int(self.schedule.roots.max()) + 1)
-            values = self._count(AVERAGE, maximise).bounds(up_to_the_roots)
-            return self._settled(values, maximise) if self.settles else values
+            values = self._count(AVERAGE, maximise).bounds(slice(int(roots.max()) + 1))
+            return self.settled(values, maximise, roots) if self.settles else values
         from lisac.solve.wide.bounded import count_down_in_decimals, count_down_in_fractions
 
         arguments = self.schedule, self.cycles, self.exact_weights, maximise, self.work
         if tier == Tier.DECIMALS:
-            return self._settled(count_down_in_decimals(*arguments), maximise)
+            return self.settled(count_down_in_decimals(*arguments), maximise, roots)
         return count_down_in_fractions(*arguments)
 
     def squeeze(self, maximise: bool, endless: Solve, rises: bool, tier: Tier) -> Values:
@@ -55,15 +58,15 @@ class Horizon:
         return values
 
     def _count(self, at_chance: int, maximise: bool) -> Countdown:
-        combine = at_chance, *[GREATEST if maximise else LEAST] * 3
+        combine = combining(at_chance, maximise, self.against_free)
         countdowns = {} if self.countdowns is None else self.countdowns
         if combine not in countdowns:
             countdowns[combine] = self.schedule.begin(combine)
         return countdowns[combine].advance(self.cycles, self.work)
 
-    def _settled(self, values: Values, maximise: bool) -> Values:
+    def settled(self, values: Values, maximise: bool, roots: Longs) -> Values:
         """A value is 0 if no luck raises it above that, and 1 if no bad luck lowers it."""
-        low, high, roots = values.low, values.high, self.schedule.roots
+        low, high = values.low, values.high
         if (low[roots] < 0).any():
             is_zero = self._count(GREATEST, maximise).values(roots) == 0
             low[roots], high[roots[is_zero]] = np.maximum(low[roots], 0), 0

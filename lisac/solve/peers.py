@@ -25,13 +25,14 @@ from lisac.ir.formulas import (
     Threshold,
     Until,
     operands,
+    step_bound,
     walk,
 )
 from lisac.ir.nodes import Draw, Model
 from lisac.ir.quantities import ONE, ZERO, evaluate
 from lisac.passes.simplify import simplify
 from lisac.prism.primitives import FAULT, flag_faults
-from lisac.prism.properties import TRUE, complement, is_probability, step_bound, sturdy
+from lisac.prism.properties import TRUE, complement, is_probability, sturdy
 from lisac.solve.results import INFINITE, CheckReport, Result, Value, Verdict, combine
 
 TOLERANCE = Fraction(1, 10**10)

@@ -9,27 +9,23 @@ from functools import partial
 from pathlib import Path
 
 from lisac.diagnostics import Diagnostic, LisaError, refusal
-from lisac.ir.expressions import Ref, equals, op, references
+from lisac.ir.expressions import references
 from lisac.ir.formulas import (
-    Always,
-    Connective,
     Formula,
-    Holds,
-    Next,
     Query,
     RewardUntil,
-    RewardWithin,
-    Until,
     conditions,
+    step_bound,
     walk,
 )
-from lisac.ir.nodes import Assign, Model, Stage, Variable
+from lisac.ir.nodes import Model
 from lisac.ir.quantities import ONE, evaluate
 from lisac.native import children
 from lisac.native.work import Work
+from lisac.passes.clock import on_the_clock, with_clock
 from lisac.prism.emit import emit
 from lisac.prism.primitives import FAULT
-from lisac.prism.properties import step_bound, sturdy
+from lisac.prism.properties import sturdy
 from lisac.solve.peers import (
     MOST_ITERATIONS,
     TOLERANCE,
@@ -51,7 +47,6 @@ _EXPLICIT = ("-explicit", *_SOUND)
 _SYMBOLIC = ("-sparse", "-cuddepsilon", "1e-300", *_SOUND)
 _EXACT = ("-exact",)
 
-_ELAPSED = "cycles elapsed"
 _STATES_SO_FAR = re.compile(r"^(?:States:|Computing reachable states\.\.\.)(?: +(\d+))+", re.M)
 _OUT_OF_MEMORY = re.compile(r"java\.lang\.OutOfMemoryError|CuddOutOfMemory|Out of memory .* CUDD")
 
@@ -79,7 +74,7 @@ def _ask(
     counts = []
     answers: dict[Formula, Answer] = {}
     for (cycles, options), batch in (runs or {(None, _EXPLICIT): {}}).items():
-        counted = model if cycles is None else _counting(model, cycles)
+        counted = model if cycles is None else with_clock(model, cycles)
         states, found = _run(executable, asking(counted, list(batch.values())), options, work)
         counts.append(states)
         answers |= zip(batch, found, strict=True)
@@ -108,28 +103,7 @@ def _without_bound(model: Model, question: Formula) -> tuple[int | None, Formula
     if not isinstance(question, Query) or (bound := step_bound(question.measure)) is None:
         return None, question
     cycles = int(evaluate(bound, model.parameters))
-    early, due = Holds(op("<", Ref(_ELAPSED), cycles)), Holds(equals(Ref(_ELAPSED), cycles))
-    measure = question.measure
-    match measure:
-        case Next(goal):
-            measure = Until(early, Connective("and", (due, goal)))
-        case Until(hold, goal):
-            measure = Until(Connective("and", (early, hold)), goal)
-        case Always(hold):
-            measure = Until(hold, Connective("and", (due, hold)))
-        case RewardWithin(reward):
-            measure = RewardUntil(reward, due)
-    return cycles, replace(question, measure=measure)
-
-
-def _counting(model: Model, cycles: int) -> Model:
-    count = Assign(_ELAPSED, op("min", op("+", Ref(_ELAPSED), 1), cycles))
-    return replace(
-        model,
-        variables=(*model.variables, Variable(_ELAPSED, 0, cycles, _ELAPSED)),
-        init=(*model.init, Assign(_ELAPSED, 0)),
-        stages=(*model.stages, Stage("count", (count,))),
-    )
+    return cycles, replace(question, measure=on_the_clock(question.measure, cycles))
 
 
 def _run(executable: Path, model: Model, options: Options, work: Work) -> tuple[int, list[Answer]]:

@@ -156,6 +156,8 @@ class Result:
     verdict: Verdict | None = None
     notes: tuple[str, ...] = ()
     """The caveats on this result."""
+    in_full_view: bool | None = None
+    """Where hidden state leaves the verdict undecided: what it is if the agent sees everything."""
 
     @property
     def values(self) -> dict[str, Value]:

@@ -4,7 +4,7 @@ To evaluate a strategy, or any other way of choosing, check the space that `choi
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,11 @@ from lisac.ir.formulas import Always, Measure, Next, Optimum, RewardUntil, Rewar
 from lisac.native.graph import AGENT_CHOICE
 from lisac.native.kernels import Longs
 from lisac.native.work import Work
-from lisac.solve.bounded import AVERAGE, GREATEST, LEAST, Countdown
+from lisac.solve.bounded import AVERAGE, Countdown, combining
 from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.games import Game, Ranking
+from lisac.solve.horizon import Horizon
 from lisac.solve.reach import Mask
 from lisac.solve.timetables import Strategy, Timetable
 from lisac.solve.values import Values
@@ -102,21 +103,27 @@ class Optimiser:
         for countdown in steps:
             timetable.follow(countdown)
         strategy = timetable.strategy(timetable.latest if self.starts_afresh else options)
-        return Solution(countdown.bounds(), strategy, self.cycles)
+        return Solution(self.bounds(countdown), strategy, self.cycles)
 
     def count_down(self) -> Iterator[Countdown]:
         """The values with 0, 1, ... cycles left, up to the bound or until they stop changing."""
         states = np.arange(self._checker.graph.states)
         schedule = self._checker.schedule(self._measure, states)
-        ours, theirs = (GREATEST, LEAST) if self._maximises else (LEAST, GREATEST)
-        theirs = theirs if self._against_free else ours
-        countdown = schedule.begin([AVERAGE, ours, theirs, theirs])
+        countdown = schedule.begin(combining(AVERAGE, self._maximises, self._against_free))
         yield countdown
         for remaining in range(1, schedule.cycles + 1):
             before = None if remaining % _STEADY_CHECK else countdown.values(states)
             yield countdown.advance(remaining, self._work)
             if before is not None and np.array_equal(before, countdown.values(states)):
                 return
+
+    def bounds(self, countdown: Countdown) -> Values:
+        """Those of a finished `count_down`. The graph says whether the start's are 0 or 1."""
+        schedule, space = countdown.schedule, self._checker.space
+        horizon = Horizon(schedule, schedule.cycles, space.exact_weights, self._work)
+        values = countdown.advance(schedule.cycles, self._work).bounds()
+        game = replace(horizon, against_free=self._against_free)
+        return game.settled(values, self._maximises, space.initial)
 
     def _untimed_ranks(self) -> Longs:
         """For each option, a number that is less the better it is without the step bound."""

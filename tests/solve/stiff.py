@@ -1,6 +1,8 @@
 """Random stiff models, and their exact values by a method that shares nothing with lisac.
 
-    python -m tests.solve.stiff FIRST COUNT
+    python -m tests.solve.stiff FIRST COUNT [--iterate]
+
+Small models are solved by elimination. `--iterate` forbids that, to try the methods for large ones.
 
 A model is a list of rows. Node 0 is the goal and node 1 a trap.
 """
@@ -17,6 +19,7 @@ import numpy as np
 from lisac.native.graph import AGENT_CHOICE, CHANCE, UNIT, Graph
 from lisac.native.space import Rewards
 from lisac.native.work import Work
+from lisac.solve.equations import portfolio
 from lisac.solve.unbounded import Reaching
 from lisac.solve.values import Tier, UnsolvedError
 
@@ -223,8 +226,14 @@ def model(seed):
     raise AssertionError
 
 
+def never_factorise(system, size, factors, effort):
+    return False
+
+
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
+    first, count = map(int, sys.argv[1:3])
+    if "--iterate" in sys.argv:
+        portfolio.factorise = never_factorise
     total = Counter()
     for seed in range(first, first + count):
         try:

@@ -162,6 +162,6 @@ def test_a_value_that_only_tends_to_the_threshold_is_below_it():
 
 
 def test_a_tie_too_costly_to_settle_is_refused(monkeypatch):
-    monkeypatch.setattr("lisac.solve.exact._MOST_EFFORT", 10)
+    monkeypatch.setattr("lisac.solve.wide.numbers.SECONDS", 0)
     with pytest.raises(lisac.LisaError, match="too near its threshold"):
         lisac.loads(TIE.format(query="P<0.4 [ F ^[A] or ^[B] ]")).check()

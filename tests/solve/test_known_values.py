@@ -11,8 +11,8 @@ from tests.agreement import EXPECTED, ROOT, disagreements
 
 @pytest.fixture
 def in_floats(monkeypatch):
-    """So that exact arithmetic cannot hide a fault in the solver."""
-    monkeypatch.delattr("lisac.solve.engine._exactly")
+    """So that wider arithmetic cannot hide a fault in the solver."""
+    monkeypatch.delattr("lisac.solve.wide.numbers.Patience.check")
 
 
 def value(text, formula, **constants):
@@ -21,7 +21,8 @@ def value(text, formula, **constants):
 
 
 def assert_bounds(found, truth):
-    assert found.low <= truth * (1 + 1e-12) and truth * (1 - 1e-12) <= found.high
+    slack = 1e-12 if isinstance(truth, float) else 0
+    assert found.low <= truth * (1 + slack) and truth * (1 - slack) <= found.high
     assert found.high - found.low <= 2e-6 * truth
 
 
@@ -30,6 +31,7 @@ def test_expected_values(path, in_floats):
     report = lisac.load(ROOT / path).check()
     assert report.type == EXPECTED[path]["type"]
     assert disagreements(report, EXPECTED[path]["results"]) == []
+    assert all(result.verdict != "undecided" for result in report.results)
 
 
 RACE = """
@@ -154,7 +156,7 @@ def test_a_nested_tie_is_settled_exactly():
 
 
 def test_a_tie_that_is_too_costly_to_settle_is_undecided(monkeypatch):
-    monkeypatch.setattr("lisac.solve.exact._MOST_EFFORT", 0)
+    monkeypatch.setattr("lisac.solve.wide.numbers.SECONDS", 0)
     assert value(TIE, "P<=0.3 [ F ^[One] or ^[Two] ]").verdict == "undecided"
 
 
@@ -162,9 +164,13 @@ def test_storm_is_the_last_resort_for_a_number(monkeypatch):
     def give_up(*_):
         raise UnsolvedError
 
-    monkeypatch.setattr("lisac.solve.exact._MOST_EFFORT", 0)
-    monkeypatch.setattr("lisac.solve.unbounded.solve", give_up)
-    assert value(TIE, "P=? [ F ^[One] or ^[Two] ]").value.exact == Fraction(3, 10)
+    monkeypatch.setattr("lisac.solve.wide.numbers.SECONDS", 0)
+    monkeypatch.setattr("lisac.solve.unbounded.solve_in_doubles", give_up)
+    result = value(TIE, "P=? [ F ^[One] or ^[Two] ]")
+    assert result.value.exact == Fraction(3, 10)
+    assert result.notes == ("this is Storm's answer, which lisac could not confirm",)
+    monkeypatch.setattr("lisac.solve.engine.find_spec", lambda _: None)
+    assert value(TIE, "P=? [ F ^[One] or ^[Two] ]").to_json()["value"] == "undecided"
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def play_timed(checker, measure, solution):
     graph, space = checker.graph, checker.space
     rewards, ends = np.zeros(graph.nodes), np.zeros(graph.states, bool)
     if isinstance(measure, RewardWithin):
-        rewards, worth = space.rewards(measure.reward), ends
+        rewards, worth = space.rewards(measure.reward).amounts, ends
     elif isinstance(measure, Next):
         worth = checker.satisfying(measure.goal)
     else:
@@ -80,7 +80,9 @@ def test_strategies_reach_the_bounds(seed):
         for optimum in each.formula.optima:
             bound = float(truth[each.name].get(optimum, truth[each.name].get("value")))
             solution = optimise(checker, measure, optimum, Work())
-            assert float(checker.at_start(solution.values)) == pytest.approx(bound, rel=1e-6, abs=0)
+            assert float(solution.values.at_start(checker.space)) == pytest.approx(
+                bound, rel=1e-6, abs=0
+            )
             assert play(checker, measure, solution) == pytest.approx(bound, rel=1e-6, abs=0)
 
 
@@ -186,7 +188,7 @@ def test_a_game_is_worth_the_best_of_all_strategies(formula, heard, won, lost, c
         )
         solution = optimise(checker, measure, optimum, Work(), against_free=True)
         options = solution.strategy.at()[ours]
-        assert float(checker.at_start(solution.values)) == pytest.approx(truth)
+        assert float(solution.values.at_start(checker.space)) == pytest.approx(truth)
         assert value_when(checker, measure, choices.nodes[ours], options, other) == pytest.approx(
             truth
         )

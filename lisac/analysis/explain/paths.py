@@ -11,6 +11,7 @@ from lisac.analysis.explain.results import Run
 from lisac.ir.nodes import Choose, Draw, Model
 from lisac.native.graph import Graph, degree
 from lisac.native.kernels import Floats, Longs, Words, kernel
+from lisac.native.layers import rank_field
 from lisac.native.space import StateSpace, initial_draws
 from lisac.runtime.cycles import Cycle, Narrator
 from lisac.runtime.interpreter import Interpreter, Point, Situation
@@ -123,7 +124,7 @@ def item_of(space: StateSpace, entries: Longs) -> Words:
 
 def field_of(point: Draw | Choose) -> str:
     """Where an item holds the outcome of a draw, or the rank of a choice's."""
-    return point.name if isinstance(point, Draw) else f" rank of {point.name}"
+    return point.name if isinstance(point, Draw) else rank_field(point)
 
 
 def _resolve(given: Mapping[str, int], point: Point, situation: Situation) -> int:

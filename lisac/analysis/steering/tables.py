@@ -119,4 +119,4 @@ def _count_down(
                 f'the values of "{objective.property.name}" for each cycle do not fit in memory',
                 "shorten its step bound, or drop it",
             )
-    return rows, countdown.bounds()
+    return rows, solver.bounds(countdown)

@@ -84,8 +84,9 @@ def factorise(system: System, size: int, factors: Factors, effort: int) -> bool:
             length = factors.starts[column + 1] - factors.middle[column]
             roundings, work = roundings + length + 4, work - length
         pivot += leaves
+        least = min(least, pivot)
         work += allowance
-        if work < 0 or pivot == 0 or system.cancelled[0]:
+        if work < 0 or system.cancelled[0]:
             return False
         for entry in range(factors.middle[row], stored):
             factors.weights[entry] /= pivot

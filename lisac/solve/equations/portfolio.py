@@ -11,28 +11,31 @@ from lisac.solve.equations.krylov import bicgstab
 from lisac.solve.equations.system import Linear, System
 
 _ELIMINATION, _EXTRAPOLATION, _KRYLOV, _METHODS = range(4)
-_FIRST_EFFORT, _ROUNDS = 16, 6
-_TURN, _IS_FACTORISED = range(2)
+_EFFORTS = (16, 128, 8192, 2**22)
+"""For each round: of elimination, in operations an entry."""
+_PATIENCES = (16, 128, 1024, 8192)
+"""For each round: the sweeps in which an iteration must gain a digit."""
+_TURN, _LAST_TURN, _IS_FACTORISED = range(3)
 
 
 class Portfolio(NamedTuple):
     linear: Linear
     factors: Factors
     state: Longs
-    """Whose turn it is, and whether the factors are those of the system's present weights."""
+    """Whose turn it is, which is the last, and whether the factors fit the present weights."""
 
     @staticmethod
     def with_room(rows: int, factor_entries: int) -> "Portfolio":
         factors = Factors.with_room(rows, factor_entries)
-        return Portfolio(Linear.with_room(rows), factors, np.zeros(2, np.int64))
+        return Portfolio(Linear.with_room(rows), factors, np.zeros(3, np.int64))
 
 
 def begin(system: System, size: int, portfolio: Portfolio) -> bool:
     """Start on a new system. Returns whether it was cheap to factorise."""
-    is_factorised = factorise(system, size, portfolio.factors, _FIRST_EFFORT)
-    portfolio.state[_IS_FACTORISED] = is_factorised
-    portfolio.state[_TURN] = _ELIMINATION if is_factorised else _EXTRAPOLATION
-    return is_factorised
+    portfolio.state[_TURN], portfolio.state[_IS_FACTORISED] = _ELIMINATION, False
+    if not _factorise(system, size, portfolio):
+        next_method(portfolio)
+    return has_factors(portfolio)
 
 
 def weights_changed(portfolio: Portfolio) -> None:
@@ -50,16 +53,16 @@ def has_factors(portfolio: Portfolio) -> bool:
 def solve_linear(system: System, size: int, portfolio: Portfolio) -> bool:
     """A method keeps its turn for as long as it succeeds."""
     linear, state = portfolio.linear, portfolio.state
-    while state[_TURN] < _METHODS * _ROUNDS and not system.cancelled[0]:
-        method, effort = state[_TURN] % _METHODS, _FIRST_EFFORT << 3 * (state[_TURN] // _METHODS)
+    while state[_TURN] <= state[_LAST_TURN] and not system.cancelled[0]:
+        method, patience = state[_TURN] % _METHODS, _PATIENCES[state[_TURN] // _METHODS]
         if method == _EXTRAPOLATION:
-            is_solved = extrapolate(system, size, linear, effort)
+            is_solved = extrapolate(system, size, linear, patience)
         elif method == _KRYLOV:
-            is_solved = bicgstab(system, size, linear, 32 * effort)
+            is_solved = bicgstab(system, size, linear, 32 * patience)
         else:
-            is_solved = has_factors(portfolio) or factorise(system, size, portfolio.factors, effort)
-            state[_IS_FACTORISED], linear.shift[0] = is_solved, 0.0
+            is_solved = has_factors(portfolio) or _factorise(system, size, portfolio)
             if is_solved:
+                linear.shift[0] = 0.0
                 for row in range(size):
                     linear.step[row] = linear.source[row]
                 substitute(portfolio.factors, size, linear.step, 0, 0.0)
@@ -67,3 +70,12 @@ def solve_linear(system: System, size: int, portfolio: Portfolio) -> bool:
             return True
         next_method(portfolio)
     return False
+
+
+def _factorise(system: System, size: int, portfolio: Portfolio) -> bool:
+    state = portfolio.state
+    effort = _EFFORTS[state[_TURN] // _METHODS]
+    state[_IS_FACTORISED] = factorise(system, size, portfolio.factors, effort)
+    # Where factors are not enough, doubles are too narrow. Only extrapolation's shift can help.
+    state[_LAST_TURN] = state[_TURN] + 1 if has_factors(portfolio) else _METHODS * len(_EFFORTS) - 1
+    return has_factors(portfolio)

@@ -28,6 +28,7 @@ _RESOLUTION = 2.0**-98
 _LEAST_SLACK, _NEGLIGIBLE = 2.0**-930, 2.0**-830
 _CORRECTED, _TOLERATED = 0.125, 0.6
 """Residuals, as parts of the slack. Correcting a smaller one would only stir up ties."""
+_HUGE = 1e150
 _ATTEMPTS, _MOST_STEPS, _MOST_STALLS, _RELAXATIONS = 8, 1000, 3, 48
 
 
@@ -77,6 +78,8 @@ def propose(
         unbiased = _Goal(UPPER, 0.0, slack, rounding)
         if _refine(system, size, portfolio, lower, unbiased, upper, np.inf) == FAILED:
             return False
+        if (value := abs(lower.base[0] + lower.coarse[0])) > _HUGE:
+            slack = min(slack, width / value)  # Or adding it up would overflow.
         _copy(lower, upper, size)
         gap = _refine(
             system, size, portfolio, upper, _Goal(UPPER, 1.0, slack, rounding), lower, width
