@@ -78,7 +78,8 @@ def propose(
         unbiased = _Goal(UPPER, 0.0, slack, rounding)
         if _refine(system, size, portfolio, lower, unbiased, upper, np.inf) == FAILED:
             return False
-        if (value := abs(lower.base[0] + lower.coarse[0])) > _HUGE:
+        value = abs(lower.base[0] + lower.coarse[0])
+        if value > _HUGE:
             slack = min(slack, width / value)  # Or adding it up would overflow.
         _copy(lower, upper, size)
         gap = _refine(
