@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypedDict
 from lisac.diagnostics import Source, refusal
 from lisac.files import write_files
 from lisac.ir.nodes import AGENT, Choose, Model
+from lisac.ir.verify import own_mistakes, verify_weights
 from lisac.lower import Select
 from lisac.solve.results import CheckReport
 
@@ -91,7 +92,10 @@ class Pipeline:
         origin = replace(self.origin, constants={**self.origin.constants, **constants})
         old, new = self.origin.program, origin.program
         if new == replace(old, constants=new.constants, values=new.values):
-            return replace(self, model=replace(self.model, constants=new.constants), origin=origin)
+            model = replace(self.model, constants=new.constants)
+            with own_mistakes():
+                verify_weights(model)
+            return replace(self, model=model, origin=origin)
         return replace(self, model=origin.lower(), origin=origin)
 
     def compile(

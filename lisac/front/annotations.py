@@ -65,5 +65,6 @@ class Annotations:
             for end in node.feedbacks
         ]
         feedbacks = tuple(Feedback(beliefs[at], triples[at][0]) for at in possible)
-        ruled_out = tuple(belief for at, belief in enumerate(beliefs) if at not in possible)
+        can_come = {feedback.belief for feedback in feedbacks}
+        ruled_out = tuple(belief for belief in beliefs if belief not in can_come)
         return ActionCase(when, feedbacks, ruled_out)

@@ -116,8 +116,16 @@ class Feedback:
 class ActionCase:
     when: Expr
     feedbacks: tuple[Feedback, ...]
+    """As they are listed, so a belief can be there more than once."""
     ruled_out: tuple[str, ...] = ()
     """The feedbacks of probability 0, which only a real skill can give."""
+
+    def mixtures(self) -> dict[str, list[Triple]]:
+        """Each feedback with all of its triples."""
+        triples: dict[str, list[Triple]] = {}
+        for feedback in self.feedbacks:
+            triples.setdefault(feedback.belief, []).append(feedback.triple)
+        return triples
 
 
 @dataclass(frozen=True, slots=True)

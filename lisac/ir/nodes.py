@@ -80,7 +80,10 @@ class Assign:
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One weight for each outcome. They sum to 1, and may be 0."""
+    """One weight for each outcome. They sum to 1, and may be 0.
+
+    Those that read the clock are linear functions of it, over one denominator that is linear too.
+    """
 
     guard: Expr
     weights: tuple[Quantity, ...]

@@ -1,10 +1,12 @@
 """What makes a model well formed. Readers may rely on all of it."""
 
-from collections.abc import Iterable
-from fractions import Fraction
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+from lisac.diagnostics import refusal
 from lisac.ir import formulas
-from lisac.ir.chances import clocks, reads_clock, weights
+from lisac.ir.chances import clocks
+from lisac.ir.distributions import prove_distribution
 from lisac.ir.expressions import LOGICAL, Expr, Op
 from lisac.ir.intervals import LARGEST, Interval, interval, overflows
 from lisac.ir.nodes import AGENT, Assign, Choose, Draw, Earn, Fail, Let, Model, Signal, Statement
@@ -26,6 +28,31 @@ def verify(model: Model) -> None:
         raise ValueError(f"{error.args[0]!r} is used but not defined") from error
     except ZeroDivisionError as error:
         raise ValueError("a number is divided by zero") from error
+
+
+def verify_weights(model: Model) -> None:
+    """The part of `verify` that proves every draw to be a distribution, at every clock."""
+    for draw in (each for each in (*model.init, *model.cycle) if isinstance(each, Draw)):
+        _require(bool(draw.cases), f"{draw.name} has no case")
+        for case in draw.cases:
+            _require(len(case.weights) == len(draw.outcomes), f"{draw.name}: a weight is missing")
+            count = len(clocks(case)) if case.span else 1
+            _require(0 < count <= LONGEST_SPAN, f"{draw.name}: a span is empty or too long")
+            try:
+                prove_distribution(case, model.parameters)
+            except ValueError as error:
+                title = f"the weights of {draw.name} are no distribution: {error}"
+                raise ValueError(title) from error
+
+
+@contextmanager
+def own_mistakes() -> Iterator[None]:
+    """Around the verification of a model that was just compiled, and so must be well formed."""
+    try:
+        yield
+    except ValueError as error:
+        hint = "this is a mistake in lisac and not in your program; please report it"
+        raise refusal(f"the compiled model is not well formed: {error}", hint) from error
 
 
 def temporaries(statements: Iterable[Statement], ranges: dict[str, Interval]) -> None:
@@ -55,6 +82,7 @@ def _verify(model: Model) -> None:
         is_plain = [(case.guard, case.span) for case in draw.cases] == [(1, None)]
         _require(is_plain, f"the initial draw {draw.name} has conditions")
     _block(model, model.cycle, dict(ranges))
+    verify_weights(model)
     _choices(model)
     for property in (*model.properties, *(forecast.property for forecast in model.forecasts)):
         _formula(property, model)
@@ -109,8 +137,6 @@ def _block(model: Model, statements: Iterable[Statement], ranges: dict[str, Inte
                 assigned.add(name)
                 variable, (low, high) = model.variable[name], interval(value, ranges)
                 _require(variable.low <= low and high <= variable.high, f"{name} leaves its range")
-            case Draw():
-                _weights(statement, model)
             case Choose():
                 count = len(statement.outcomes)
                 _require(0 < count == len(statement.enabled), f"{statement.name}: outcomes")
@@ -126,19 +152,6 @@ def _block(model: Model, statements: Iterable[Statement], ranges: dict[str, Inte
                 _require(low >= 0 and high <= len(model.faults), "a fault has no description")
         temporaries([statement], ranges)
     return assigned
-
-
-def _weights(draw: Draw, model: Model) -> None:
-    _require(bool(draw.cases), f"{draw.name} has no case")
-    for case in draw.cases:
-        _require(len(case.weights) == len(draw.outcomes), f"{draw.name}: a weight is missing")
-        values = clocks(case)
-        _require(0 < len(values) <= LONGEST_SPAN, f"{draw.name}: a span is empty or too long")
-        _require(bool(case.span) or not reads_clock(case), f"{draw.name}: a span is missing")
-        for clock in {values[0], values[len(values) // 2], values[-1]}:
-            row = weights(case, model.parameters, clock)
-            is_distribution = sum(row, Fraction(0)) == 1 and min(row) >= 0
-            _require(is_distribution, f"the weights of {draw.name} are no distribution")
 
 
 def _expression(expr: Expr, ranges: dict[str, Interval]) -> None:

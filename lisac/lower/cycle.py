@@ -10,6 +10,7 @@ from lisac.ir.expressions import Expr, Ref, any_of, both, either, negate, op
 from lisac.ir.formulas import Property, Query, map_conditions
 from lisac.ir.nodes import CYCLES, Fault, Forecast, Model, Stage, Statement, forecast_reason
 from lisac.ir.quantities import ONE
+from lisac.ir.verify import own_mistakes, verify
 from lisac.lower import Select, selection
 from lisac.lower.code import Code, View
 from lisac.lower.plans import Positions, advance, is_given_up, under_way
@@ -20,13 +21,21 @@ from lisac.lower.subjects import CYCLE, file_of, subjects, variables
 
 
 def lower(program: Program, select: Select | None = None) -> Model:
+    """The program's model, which has passed the verifier."""
+    model = _cycle(program, select).model()
+    with own_mistakes():
+        verify(model)
+    return model
+
+
+def _cycle(program: Program, select: Select | None) -> "Cycle":
     if program.team:
         from lisac.lower.teams.attention import AttentiveCycle
         from lisac.lower.teams.cycle import TeamCycle
 
         kind = AttentiveCycle if program.team.memories else TeamCycle
-        return kind(program, program.team, select).model()
-    return Cycle(program, select).model()
+        return kind(program, program.team, select)
+    return Cycle(program, select)
 
 
 class Cycle:
@@ -214,11 +223,12 @@ class Cycle:
         return chosen
 
     def _start(self, chosen: dict[str, Expr]) -> None:
-        code, indices = self.code, {}
+        code, indices, preempted = self.code, {}, {}
         self.starts: dict[str, Expr] = {}
         started = selection.start(code, self.program.plans, chosen, self.progress)
         for plan, index, starts, ousted in started:
             indices[plan.name], self.starts[plan.name] = index, starts
+            preempted[plan.name] = ousted
             code.assign(Ref(plan.name), index)
             timer, waits_on = self.progress[plan.name].timer, self.progress[plan.name].waits_on
             if timer != 0:
@@ -228,7 +238,8 @@ class Cycle:
             stands = self.positions.doing(doing_name(name), indices.__getitem__)
             given_up: Expr = 0
             if self.positions.can_abandon(name):
-                given_up = is_given_up(self.positions.steps[doing_name(name)], self.progress)
+                places = self.positions.steps[doing_name(name)]
+                given_up = is_given_up(places, self.progress, preempted)
                 given_up = code.let(f"{name} given up", given_up)
                 wanted = code.let(f"{name} still wanted", both(stands, negate(given_up)))
                 execution.carry_on(code, wanted)

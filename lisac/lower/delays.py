@@ -18,46 +18,45 @@ def percept_cases(guard: Expr, triple: Triple | None) -> Iterator[Case]:
     if triple is None:
         yield Case(guard, (ONE, ZERO, ZERO))
         return
-    for span, waits, (ends,) in _hazards([triple]):
+    for span, waits, (ends,) in _hazards([[triple]]):
         holds = calculate("*", calculate("-", ONE, triple.probability), ends)
         yield Case(guard, (holds, waits, calculate("*", triple.probability, ends)), span)
 
 
-def action_cases(guard: Expr, triples: Sequence[Triple | None]) -> Iterator[Case]:
-    """Weights for an action that runs on or ends with a feedback; None is one that cannot come."""
-    for span, runs_on, ends in _hazards(triples):
+def action_cases(guard: Expr, endings: Sequence[Sequence[Triple]]) -> Iterator[Case]:
+    """Weights for an action that runs on or ends. Each ending is a mixture of its triples."""
+    for span, runs_on, ends in _hazards(endings):
         yield Case(guard, (runs_on, *ends), span)
 
 
 def _hazards(
-    triples: Sequence[Triple | None],
+    endings: Sequence[Sequence[Triple]],
 ) -> Iterator[tuple[tuple[int, int], Quantity, list[Quantity]]]:
-    """Each range of the clock, with the chance of going on and of each delay ending."""
-    edges = {edge for triple in triples if triple for edge in (triple.shortest - 1, triple.longest)}
+    """Each range of the clock, with the chance of going on and of each ending."""
+    delays = [(ending, triple) for ending, triples in enumerate(endings) for triple in triples]
+    edges = {edge for _, triple in delays for edge in (triple.shortest - 1, triple.longest)}
     for first, after in pairwise(sorted({0, *edges})):
         clock: Quantity = Fraction(first) if after == first + 1 else Clock()
-        left = {
-            at: triple for at, triple in enumerate(triples) if triple and triple.longest > first
-        }
-        due = {at for at, triple in left.items() if triple.shortest - 1 <= first}
-        ends: list[Quantity] = [ZERO] * len(triples)
-        if not due:
-            yield (first, after - 1), ONE, ends
+        left = [(ending, triple) for ending, triple in delays if triple.longest > first]
+        if all(triple.shortest - 1 > first for _, triple in left):
+            yield (first, after - 1), ONE, [ZERO] * len(endings)
             continue
         # Each delay's chance of lasting to this cycle, of lasting past it, and of ending in it.
         lasted, lasts = [], []
-        for at, triple in left.items():
+        ends: list[list[Quantity]] = [[] for _ in endings]
+        for ending, triple in left:
             share = triple.probability if len(left) > 1 else Fraction(_lengths(triple))
-            if at in due:
-                ends[at] = calculate("/", share, Fraction(_lengths(triple)))
-                lasted.append(_times_left(ends[at], triple.longest, clock))
-                lasts.append(_times_left(ends[at], triple.longest - 1, clock))
+            if triple.shortest - 1 <= first:
+                ends_now = calculate("/", share, Fraction(_lengths(triple)))
+                ends[ending].append(ends_now)
+                lasted.append(_times_left(ends_now, triple.longest, clock))
+                lasts.append(_times_left(ends_now, triple.longest - 1, clock))
             else:
                 lasted.append(share)
                 lasts.append(share)
         so_far = add_up(lasted) if first or isinstance(clock, Clock) or len(left) == 1 else ONE
-        ends = [calculate("/", end, so_far) for end in ends]
-        yield (first, after - 1), calculate("/", add_up(lasts), so_far), ends
+        hazards = [calculate("/", add_up(chances), so_far) for chances in ends]
+        yield (first, after - 1), calculate("/", add_up(lasts), so_far), hazards
 
 
 def _lengths(triple: Triple) -> int:

@@ -157,13 +157,17 @@ def advance(
     return Progress(route, index, stopped, timed_out, timer, waits_on, endings)
 
 
-def is_given_up(places: list[tuple[Plan, Step]], progress: Mapping[str, Progress]) -> Expr:
+def is_given_up(
+    places: list[tuple[Plan, Step]], progress: Mapping[str, Progress], ousted: Mapping[str, Expr]
+) -> Expr:
     """Whether an action timed out, and no plan that stood at it still waits for it."""
     late = [progress[plan.name].timed_out.get(step.number, 0) for plan, step in places]
-    waits = (
-        both(under_way(plan, step), negate(is_late), negate(progress[plan.name].stopped))
-        for (plan, step), is_late in zip(places, late, strict=True)
-    )
+    limited = {plan.name for plan, step in places if step.within}
+    waits = []
+    for (plan, step), is_late in zip(places, late, strict=True):
+        stays = both(under_way(plan, step), negate(is_late), negate(progress[plan.name].stopped))
+        # Whether it is preempted matters only as another plan times out.
+        waits.append(stays if limited == {plan.name} else both(stays, negate(ousted[plan.name])))
     return both(any_of(late), negate(any_of(waits)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from lisac.front.program import Action, ActionCase, Percept, PerceptCase, Triple
 from lisac.ir.chances import reads_clock
@@ -72,11 +73,10 @@ def sense_action(
     name = action.name
     beliefs = [f.belief for case in action.cases for f in case.feedbacks]
     beliefs = list(dict.fromkeys(beliefs + [b for case in action.cases for b in case.ruled_out]))
-    tables: list[list[Triple | None]] = [
-        list(map({f.belief: f.triple for f in case.feedbacks}.get, beliefs))
-        for case in action.cases
-    ] or [[_ONE_CYCLE]]
-    lasts = [max(map(_last, triples)) for triples in tables]
+    mixtures = (case.mixtures() for case in action.cases)
+    tables = [[mixture.get(belief, []) for belief in beliefs] for mixture in mixtures]
+    tables = tables or [[[_ONE_CYCLE]]]
+    lasts = [max(map(_last, chain(*endings))) for endings in tables]
     timer = code.timer(name, "timer", max(lasts), hidden)
     kept_case = code.timer(name, "case", len(tables) - 1 if max(lasts) else 0, hidden=True)
     number = _first_case(code, name, action.cases, before, both(running, equals(timer, 0)))
@@ -84,8 +84,8 @@ def sense_action(
         number = code.let(f"{name} case now", choose_if(equals(timer, 0), number, kept_case))
     outcomes = ("running", *(beliefs or ["done"]))
     cases = [Case(negate(running), (ONE, *(ZERO for _ in outcomes[1:])))]
-    for position, triples in enumerate(tables):
-        cases += action_cases(both(running, equals(number, position)), triples)
+    for position, endings in enumerate(tables):
+        cases += action_cases(both(running, equals(number, position)), endings)
     outcome = _draw(code, name, outcomes, cases, timer)
     feedback = {belief: equals(outcome, at) for at, belief in enumerate(beliefs, RUNNING + 1)}
     for belief, arrives in (feedback or {"": op("!=", outcome, RUNNING)}).items():
