@@ -145,7 +145,7 @@ class Expressions:
             modal = any(symbol.modes for symbol in self._variables.fitting(node))
             return Selection((self._variables.resolve(node),)) if modal else None
         if isinstance(node, syntax.Counter):
-            text = "".join(part for part in node.sentence.parts if isinstance(part, str))
+            text = "".join(part if isinstance(part, str) else "0" for part in node.sentence.parts)
             if shape(spell(text)) in self.symbols.modal_shapes:
                 selection = self.counter(node, scope, "reads")
                 return selection if selection.members[0].modes else None

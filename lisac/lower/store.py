@@ -93,10 +93,12 @@ class Store:
         amount = self._code.simplified(_clamp(amount, low - high - 1, high - low + 1))
         least, most = self._code.interval(amount)
         sign = (least >= 0) - (most <= 0)
-        if batch is None or not sign or batch.sign != sign or batch.reach > LARGEST // 4:
+        reach = max(most, -least)
+        room = min(LARGEST // 4, LARGEST - max(high, -low) - reach)  # For the terms before it.
+        if batch is None or not sign or batch.sign != sign or batch.reach > room:
             batch = self._start(name, _Batch(None, sign))
         batch.terms.append(op("if", when, amount, 0))
-        batch.reach += max(most, -least)
+        batch.reach += reach
 
     def _start(self, name: str, batch: _Batch) -> _Batch:
         self.read(name)
