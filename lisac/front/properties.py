@@ -42,9 +42,10 @@ class Properties:
             implied = self._expressions.symbols.member_indices.get(scope.agent, {})
             written = node.name.text if node.name and node.name.text else text
             name = member_name(written, scope, implied)
-            if name in places and node.name:
-                self._expressions.symbols.declared_twice(f'"{name}"', places[name], node.name.span)
-            places[name] = node.name.span if node.name else node.span
+            place = node.name.span if node.name else node.span
+            if name in places and (node.name or (name in found and found[name].text != text)):
+                self._expressions.symbols.declared_twice(f'"{name}"', places[name], place)
+            places[name] = place
             for formula in survivors(partial(self._top, scope=scope), [node.formula]):
                 found[name] = Property(name, formula, text)
         self.spans |= places

@@ -56,7 +56,9 @@ _PHRASES = {
     "_FOR_EACH": re.compile(FOR_EACH, re.I),
     # "When ready." is a sentence.
     "_CASE_WHEN": re.compile(
-        r"when\b(?=\s*(?:true|false)\s*\{|\s*\(|(?:[^\n.{<]|<\w+>|\.\.)*?(?:[\[=>≤≥≠]|<(?!\w+>))"
+        r"when\b(?=(?:[\s!&|]|(?:true|false|not|and|or)\b)*?"
+        r"(?:(?:true|false)\s*+\{|(?:any|all)\s*+\(|\()"
+        r"|(?:[^\n.{<]|<\w+>|\.[.0-9])*?(?:[\[=>≤≥≠]|<(?!\w+>))"
         r"|\s*[\^#@~])",
         re.I,
     ),
@@ -161,7 +163,7 @@ class Scanner:
         candidates = machine.candidates
         for kind, pattern in _BARE_TEXT.items():
             if kind in candidates and _BARE_START.match(text, start) and machine.accepts(kind):
-                if machine.accepts(literal("true")) and not _ITEM.match(text, start):
+                if machine.accepts(literal("true")) and not _is_bare_item(text, start):
                     return None
                 return self._sentence(kind, pattern)
         return None
@@ -237,6 +239,12 @@ class Scanner:
 def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
     found = pattern.match(text, position)
     return found.end() if found else position
+
+
+def _is_bare_item(text: str, position: int) -> bool:
+    """A comma within round brackets, as in `1 + min(2, #[Level]) > 2`, does not end an item."""
+    found = _ITEM.match(text, position)
+    return found is not None and found[0].count("(") <= found[0].count(")")
 
 
 def _has_arguments(text: str, position: int) -> bool:
