@@ -164,3 +164,30 @@ def test_the_command_and_the_data_frame():
     assert missed["estimates"]["probability"].items() >= {"declared": 0.6, "value": 1}.items()
     frame = lisac.loads(FERRY).fit("run.jsonl").to_frame()
     assert frame.query("quantity == 'probability'")["declared"].tolist() == [0.4, 0.6, 0.8, 0.2]
+
+
+MIXTURE = """
+ACTIONS
+Dock. {Docked [0.5, 2, 0], Missed [0.2, 3, 1], Docked [0.3, 7, 1]}
+EXECUTABLE PLANS
+Whenever true then [Dock.]%s.
+"""
+
+
+@pytest.mark.parametrize("limit", ["", " within 5", " within 7"])
+def test_a_mixture_of_delays_is_fitted_as_one_feedback(limit):
+    text = MIXTURE % limit
+    report = lisac.loads(text).fit(record(text, 6000), simulated=True)
+    docked, missed = report.annotations
+    assert (docked.status, missed.status) == ("consistent", "consistent")
+    assert docked.declared == {"probability": 0.8, "shortest": 2, "longest": 8}
+    for quantity, estimate in docked.estimates.items():
+        assert estimate.low <= docked.declared[quantity] <= estimate.high
+
+
+@pytest.mark.parametrize("other", ["[0.3, 2, 0], Docked [0.5, 7, 1]", "[0.8, 5, 3]"])
+def test_a_mixture_is_contradicted_by_other_delays_with_the_same_ends(other):
+    text = MIXTURE % ""
+    truth = text.replace("[0.5, 2, 0]", other).replace(", Docked [0.3, 7, 1]", "")
+    report = lisac.loads(text).fit(record(truth, 3000), ran=lisac.loads(truth), simulated=True)
+    assert report.annotations[0].status == "contradicted"

@@ -3,10 +3,11 @@
 The shares of the feedbacks are the Aalen-Johansen estimates, which maximise the likelihood whatever
 the delays are. That a delay is uniform matters only for its ends, and for the executions that
 outlast all that were seen to end: those belong to the feedbacks whose delays may reach so far.
+Nothing limits the ends of a mixture of delays, since a rare one can lie anywhere.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from scipy.special import betaincinv
@@ -19,19 +20,22 @@ _SURE = 0.1
 """The share of the risk with which a delay is taken to be over."""
 
 
-def hazards(declared: Sequence[tuple[float, int, int]], last: int) -> Floats:
-    """For each feedback's probability, shortest and longest delay: its hazard in each cycle."""
-    chances = np.zeros((len(declared), max(last, *(longest for *_, longest in declared)) + 1))
-    for row, (probability, shortest, longest) in zip(chances, declared, strict=True):
-        row[shortest : longest + 1] = probability / (longest - shortest + 1)
+def hazards(mixtures: Sequence[Sequence[tuple[float, int, int]]], last: int) -> Floats:
+    """Each feedback's hazard in each cycle, from its probabilities, shortest and longest delays."""
+    slowest = max(longest for mixture in mixtures for *_, longest in mixture)
+    chances = np.zeros((len(mixtures), max(last, slowest) + 1))
+    for row, mixture in zip(chances, mixtures, strict=True):
+        for probability, shortest, longest in mixture:
+            row[shortest : longest + 1] += probability / (longest - shortest + 1)
     going = np.cumsum(chances.sum(axis=0)[::-1])[::-1]
     np.divide(chances, going, out=chances, where=going > 0)
     return chances[:, : last + 1]
 
 
 class Feedbacks:
-    def __init__(self, table: Table, risk: float) -> None:
-        self._table, self._risk = table, risk
+    def __init__(self, table: Table, risk: float, mixed: Collection[int] = ()) -> None:
+        """`mixed` are the positions of the feedbacks that have several delays."""
+        self._table, self._risk, self._mixed = table, risk, mixed
         self._hazards = table.events / table.at_risk
         self._goes_on = 1 - table.events.sum(axis=0) / table.at_risk
         survival = np.cumprod(self._goes_on)
@@ -44,7 +48,11 @@ class Feedbacks:
             position
             for position, events in enumerate(table.events)
             if self._unresolved
-            and (not events.any() or self._longest(events, risk * _SURE) > table.last)
+            and (
+                position in mixed
+                or not events.any()
+                or self._longest(events, risk * _SURE) > table.last
+            )
         ]
 
     def estimates(self, position: int) -> dict[Quantity, Estimate]:
@@ -54,6 +62,10 @@ class Feedbacks:
             found["probability"] = self._probability(position)
         if events.any():
             first, last = map(int, np.flatnonzero(events)[[0, -1]])
+            if position in self._mixed:
+                found["shortest"] = Estimate(first, 1, first)
+                found["longest"] = Estimate(None if self._unresolved else last, last, math.inf)
+                return found
             found["shortest"] = shortest = Estimate(first, self._shortest(events), first)
             if position in self._open:
                 found["longest"] = self._beyond(position, shortest, last)

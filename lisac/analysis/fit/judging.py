@@ -66,24 +66,26 @@ class Judge:
         for at, case in enumerate(action.cases or [_NO_FEEDBACK]):
             key = action.name, at, RUNS
             durations = self._seen.durations.get(key) or Durations()
-            triples = {feedback.belief: feedback.triple for feedback in case.feedbacks}
+            triples = case.mixtures()
             names = list(dict.fromkeys([*triples, *(name for name, _ in durations.ended)]))
-            declared = [self._numbers(triples[n]) if n in triples else _NEVER for n in names]
+            mixtures = [[*map(self._numbers, triples.get(name, ()))] or [_NEVER] for name in names]
             blank = partial(self._blank, key, len(action.cases))
             parts = [
-                blank(name, triples.get(name), _named(*numbers))
-                for name, numbers in zip(names, declared, strict=True)
+                blank(name, triples[name][0] if name in triples else None, _named(*_whole(mixture)))
+                for name, mixture in zip(names, mixtures, strict=True)
             ]
-            yield from self._feedbacks(parts, declared, durations) if durations else parts
+            yield from self._feedbacks(parts, mixtures, durations) if durations else parts
 
     def _feedbacks(
-        self, parts: Sequence[Fitted], declared: Sequence[_Declared], durations: Durations
+        self, parts: Sequence[Fitted], mixtures: Sequence[Sequence[_Declared]], durations: Durations
     ) -> Iterator[Fitted]:
         table = durations.table([part.part for part in parts])
         alarm = self._alarm / len(parts) / 2
-        feedbacks, cautious = (actions.Feedbacks(table, risk) for risk in (self._risk, alarm))
+        mixed = [at for at, mixture in enumerate(mixtures) if len({it[1:] for it in mixture}) > 1]
+        feedbacks, cautious = (actions.Feedbacks(table, r, mixed) for r in (self._risk, alarm))
+        declared = list(map(_whole, mixtures))
         slowest = max(longest for *_, longest in declared)
-        for at, hazard in enumerate(actions.hazards(declared, table.last)):
+        for at, hazard in enumerate(actions.hazards(mixtures, table.last)):
             reason = surprise(table.events[at], table.at_risk, hazard, alarm)
             share = cautious.estimates(at).get("probability")
             if share and not share.low <= declared[at][0] <= share.high:
@@ -123,6 +125,12 @@ class Judge:
     def _numbers(self, triple: Triple) -> _Declared:
         chance = float(evaluate(triple.probability, self._model.parameters))
         return chance, triple.shortest, triple.longest
+
+
+def _whole(mixture: Sequence[_Declared]) -> _Declared:
+    """A feedback's probability, and its shortest and longest delay, over all of its triples."""
+    chances, shortest, longest = zip(*mixture, strict=True)
+    return min(math.fsum(chances), 1), min(shortest), max(longest)
 
 
 def _named(chance: float, shortest: int, longest: int) -> dict[Quantity, float]:
