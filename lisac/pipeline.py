@@ -51,6 +51,21 @@ class Origin:
 
         return check_program(self.tree, self.constants, self.properties, self.measuring)
 
+    @cached_property
+    def digest(self) -> str:
+        """Of the text less its comments, spacing and properties. The lowering has no part in it."""
+        from hashlib import sha256
+
+        from lisac.front.spelling import plain
+
+        lines = []
+        for section in self.tree.sections:
+            for entry in section.entries if section.kind != "properties" else ():
+                owner = section.member.span.text if section.member else ""
+                text = f"{section.kind} {section.world} {owner}\n{entry.span.text}"
+                lines += [" ".join(line.split()) for line in plain(text).splitlines()]
+        return sha256("\n".join(filter(None, lines)).encode()).hexdigest()
+
     def lower(self) -> Model:
         from lisac.lower.cycle import lower
 
@@ -69,6 +84,10 @@ class Pipeline:
     @property
     def source(self) -> Source | None:
         return self.origin.tree.source if self.origin else None
+
+    @property
+    def digest(self) -> str | None:
+        return self.origin.digest if self.origin else None
 
     def asking(self, properties: str | Sequence[str] | None) -> Self:
         """The same program with other properties: each the name of its own, or a formula."""

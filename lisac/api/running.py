@@ -101,7 +101,7 @@ class Running(Pipeline):
         from lisac.runtime.log import Log
 
         recorded = Log(log)
-        return recorded.replay(self._model_of(recorded), self.source)
+        return recorded.replay(self._model_of(recorded), self.source, self.digest)
 
     def fit(
         self,
@@ -113,13 +113,14 @@ class Running(Pipeline):
         progress: Progress | None = None,
     ) -> "FitReport":
         """Estimate the annotations from logs, which the program `ran` wrote if this one did not."""
-        from lisac.analysis.fit.pipeline import fit
+        from lisac.analysis.fit.pipeline import Writer, fit
 
         if not self.origin:
             raise refusal("a compiled agent no longer has annotations", "give its .lisa source")
         paths = [logs] if isinstance(logs, str | Path) else logs
-        program, model_of = self.origin.program, (ran or self)._model_of
-        return fit(program, self.model, paths, model_of, simulated, confidence, progress)
+        program, ran = self.origin.program, ran or self
+        writer = Writer(ran._model_of, ran.digest)
+        return fit(program, self.model, paths, writer, simulated, confidence, progress)
 
     def _compiled_with(self) -> dict[str, object]:
         if not self.origin:
@@ -127,7 +128,7 @@ class Running(Pipeline):
         from lisac.front.constants import exact_values
 
         constants = {name: str(v) for name, v in exact_values(self.origin.constants).items()}
-        return {"constants": constants, "select": self.origin.select}
+        return {"text": self.digest, "constants": constants, "select": self.origin.select}
 
     def _steering(
         self,

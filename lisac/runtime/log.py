@@ -2,22 +2,23 @@
 
 import hashlib
 import json
-import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
-from lisac.diagnostics import Source, printable, refusal
+from lisac.diagnostics import LisaError, Source, refusal
 from lisac.ir.nodes import Model, Signal
 from lisac.ir.storage import check_format, dump_nodes
 from lisac.runtime.cycles import Cycle, Decision, Incident, IncidentKind, Narrator
 from lisac.runtime.interpreter import Interpreter, Point, Situation
+from lisac.runtime.matching import LoggedPoint, Matcher, has_same_annotations, warn
 from lisac.runtime.trace import decision_json
 from lisac.runtime.witness import Follower
 
-FORMAT, VERSION = "lisac-log", 1
+FORMAT, VERSION = "lisac-log", 2
 LONGEST_LINE = 32 * 2**20
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
@@ -54,6 +55,7 @@ class LogWriter:
                 "version": VERSION,
                 "source": model.source,
                 "program": fingerprint(model),
+                "text": None,
                 **facts,
                 "real": sorted(real),
                 "points": [{"subject": each.subject, "outcomes": each.outcomes} for each in points],
@@ -112,6 +114,12 @@ class Log:
             header = json.loads(file.readline(LONGEST_LINE))
             check_format(header, FORMAT, VERSION, path)
             self.program = _of(str, header["program"])
+            self._knows_text = header["version"] > 1
+            self._text = header["text"] if self._knows_text else None
+            self._points = [
+                LoggedPoint(_of(str, it["subject"]), tuple(_of(str, n) for n in it["outcomes"]))
+                for it in header["points"]
+            ]
             self.real = frozenset(_of(str, name) for name in header["real"])
             constants = _of(dict, header.get("constants", {}))
             self.constants = {name: _of(str, value) for name, value in constants.items()}
@@ -144,35 +152,66 @@ class Log:
                 yield _record(number, entry)
                 number += 1
         self.cut_short = True
-        warning = f"{self.path} was cut short: its run did not shut down, or is still going"
-        logging.getLogger("lisac").warning("%s", printable(warning))
+        warn(f"{self.path} was cut short: its run did not shut down, or is still going")
 
-    def replay(self, model: Model, source: Source | None = None) -> Iterator[Cycle]:
-        """The start and the cycles, exactly as they were. No skill or policy is called."""
-        if fingerprint(model) != self.program:
-            raise refusal(
-                f"{self.path} is the log of a different program",
-                "replay it on the program as it was then, compiled by the same version of lisac",
-            )
+    def can_be_of(self, model: Model, text: str | None) -> bool:
+        """Whether the program may be the one that ran. `text` is its source's digest, if known."""
+        if fingerprint(model) == self.program:
+            return True
+        if self._knows_text and (text is None or text != self._text):
+            return False
+        return has_same_annotations(self._points, model)
+
+    def replay(
+        self, model: Model, source: Source | None = None, text: str | None = None
+    ) -> Iterator[Cycle]:
+        """The start and the cycles, as they were. No skill or policy is called."""
+        if not self.can_be_of(model, text):
+            hint = "replay it on the program as it was then"
+            raise refusal(f"{self.path} is the log of a different program", hint)
         follower = Follower(Narrator(Interpreter(model), live=bool(self.real)), source)
-        return (self._follow(follower, record) for record in self.records())
+        if fingerprint(model) == self.program:
+            return (_told(self._by_position(follower, each), each) for each in self.records())
+        cause = "another version of lisac compiled this program differently"
+        if not self._knows_text:
+            cause = "either it is the log of a different program, or lisac 0.1.0 compiled this one"
+            cause += " differently"
+        warn(
+            f"{self.path} does not match the compiled program: {cause}."
+            " Its outcomes are followed by name, so the beliefs may differ from those of the run"
+        )
+        return self._by_name(follower, Matcher(self.path, self._points, self.real, model))
 
-    def _follow(self, follower: Follower, record: Record) -> Cycle:
+    def _by_position(self, follower: Follower, record: Record) -> Cycle:
         outcomes = iter(record.outcomes)
-        misfit = f"{self.path} is damaged: cycle {record.number} does not fit the program"
 
         def resolve(point: Point, situation: Situation) -> int:
             outcome, statement = next(outcomes, -1), point.statement
             is_real = statement.subject in self.real
             if outcome in (range(len(statement.outcomes)) if is_real else point.chances(situation)):
                 return outcome
-            raise refusal(misfit)
+            raise self._misfit(record)
 
         cycle = follower.follow(resolve)
         if next(outcomes, None) is not None:
-            raise refusal(misfit)
-        cycle.decisions, cycle.incidents = list(record.decisions), list(record.incidents)
+            raise self._misfit(record)
         return cycle
+
+    def _by_name(self, follower: Follower, matcher: Matcher) -> Iterator[Cycle]:
+        for record in self.records():
+            if record.number == 0:  # The header does not name the start's points.
+                cycle = self._by_position(follower, record)
+            else:
+                pairs = list(zip(record.outcomes, self._points, strict=False))
+                fitting = sum(0 <= outcome < len(point.outcomes) for outcome, point in pairs)
+                if fitting < len(record.outcomes):
+                    raise self._misfit(record)
+                cycle = follower.follow(partial(matcher.resolve, record.number, record.outcomes))
+            matcher.note(cycle)
+            yield _told(cycle, record)
+
+    def _misfit(self, record: Record) -> LisaError:
+        return refusal(f"{self.path} is damaged: cycle {record.number} does not fit the program")
 
     @contextmanager
     def _reading(self) -> Iterator[BinaryIO]:
@@ -185,6 +224,11 @@ class Log:
             reason = error if type(error) is ValueError else "it is not a record of a run"
             title = f"{self.path} is not a usable log: at line {self._line_number}, {reason}"
             raise refusal(title, "give a file that `lisac run --log` wrote") from error
+
+
+def _told(cycle: Cycle, record: Record) -> Cycle:
+    cycle.decisions, cycle.incidents = list(record.decisions), list(record.incidents)
+    return cycle
 
 
 def _require_replaceable(path: Path) -> None:

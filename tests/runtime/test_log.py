@@ -101,7 +101,7 @@ def test_only_a_log_is_overwritten(asv, path):
 @pytest.mark.parametrize(
     ("line", "change", "message"),
     [
-        (0, {"version": 2}, "upgrade lisac"),
+        (0, {"version": 3}, "upgrade lisac"),
         (0, {"format": "other"}, "line 1, it lacks"),
         (0, {"real": 3}, "line 1"),
         (0, {"select": "best"}, "line 1"),

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lisac.analysis.fit.judging import Judge
 from lisac.analysis.fit.results import FitReport
@@ -19,16 +20,23 @@ _SKILL_FAULTS = "failed", "undeclared", "unresponsive"
 _DEPARTURES = "early", "late", "impossible"
 
 
+class Writer(NamedTuple):
+    """The program that wrote the logs, which need not be the one that is judged."""
+
+    model_of: Callable[[Log], Model]
+    """Its model under a log's constants and selection."""
+    digest: str | None
+
+
 def fit(
     program: Program,
     model: Model,
     paths: Sequence[str | Path],
-    model_of: Callable[[Log], Model],
+    writer: Writer,
     simulated: bool,
     confidence: float,
     progress: Callable[[str], None] | None,
 ) -> FitReport:
-    """`model_of` gives the model that a log was recorded with, which need not be `model`."""
     if not 0.5 <= confidence <= 0.999999:
         raise refusal(f"the confidence cannot be {confidence:g}", "write 95% as 0.95")
     logs = [Log(path) for path in {Path(path).resolve(): path for path in paths}.values()]
@@ -38,7 +46,7 @@ def fit(
     faults: Counter[str] = Counter()
 
     def noting(log: Log, ran: Model) -> Iterator[Cycle]:
-        for cycle in log.replay(ran):
+        for cycle in log.replay(ran, text=writer.digest):
             if progress and cycle.number % 4096 == 0:
                 progress(f"reading {log.path}: cycle {cycle.number:,}")
             for incident in cycle.incidents:
@@ -50,7 +58,7 @@ def fit(
     lengths, models = {}, {own: model}
     for log in logs:
         if wanted := {key: it for key, it in annotated.items() if simulated or key[0] in log.real}:
-            ran = models[log.program] = models.get(log.program) or _writer(log, model_of)
+            ran = models[log.program] = models.get(log.program) or _model_of(log, writer)
             _require_shared(wanted, ran, log)
             lengths[log] = watch(noting(log, ran), ran, wanted, seen)
             counted.update(subject for subject, _, _ in wanted)
@@ -66,9 +74,9 @@ def fit(
     return FitReport(annotations, len(lengths), sum(lengths.values()), confidence, tuple(notes))
 
 
-def _writer(log: Log, model_of: Callable[[Log], Model]) -> Model:
+def _model_of(log: Log, writer: Writer) -> Model:
     with suppress(LisaError):  # As when the log sets a constant that the program no longer has.
-        if fingerprint(model := model_of(log)) == log.program:
+        if log.can_be_of(model := writer.model_of(log), writer.digest):
             return model
     raise refusal(
         f"{log.path} is the log of a different program",
