@@ -45,7 +45,7 @@ def with_cases(change):
 
 
 def with_weight(weight):
-    """Right at clocks 0, 5 and 9, which `verify` tries."""
+    """Right at clocks 0, 5 and 9: the ends and the middle of its span."""
     rest = Arithmetic("-", ONE, weight)
     return with_cases(lambda _: [Case(1, (weight, rest, Fraction(0)), (0, 9))])
 
@@ -89,9 +89,8 @@ def test_the_engines_stay_within_their_tables(damage, tmp_path):
 
 @pytest.mark.parametrize("weight", [VANISHING, Arithmetic("/", less(2), less(2))])
 def test_weights_that_are_wrong_at_one_clock_are_refused(weight, tmp_path):
-    agent = loaded(with_weight(weight), tmp_path)
-    with pytest.raises(lisac.LisaError, match="damaged"):
-        agent.check()
+    with pytest.raises(lisac.LisaError, match="no distribution"):
+        loaded(with_weight(weight), tmp_path)
 
 
 EVENTUALLY = Query(Until(Holds(1), Holds(0)))

@@ -1,10 +1,9 @@
 """A second, slow implementation of the language, to judge the compiler by.
 
-It starts from the checked program and shares nothing with the lowering, the engines or the solvers.
+It shares nothing with the lowering, the engines or the solvers. The programs of `odd` reach it
+without the front end too; one that exists only as text comes through `checked`.
 """
 
-from lisac.front.checker import check_program
-from lisac.front.reading import source_from_text
 from tests.reference.enumerator import enumerate_program
 from tests.reference.graph import TooLarge
 from tests.reference.model_type import model_type
@@ -25,4 +24,7 @@ def expected(program, select=None, limit=None):
 
 
 def checked(text):
+    from lisac.front.checker import check_program
+    from lisac.front.reading import source_from_text
+
     return check_program(source_from_text(text, "test.lisa"))

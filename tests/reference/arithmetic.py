@@ -22,8 +22,8 @@ STRICT = {
     "not": operator.not_,
     "mod": lambda value, divisor: value % max(divisor, 1),
     "abs": abs,
-    "min": min,
-    "max": max,
+    "min": lambda *terms: min(terms),
+    "max": lambda *terms: max(terms),
 }
 
 

@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
-from lisac.front.program import Do, Repeat, Step, Stop, Wait, When, Write, doing_name
 from tests.reference.arithmetic import clamp, exact, value
 from tests.reference.graph import Move, distribution, explore, independently
+from tests.reference.program import Do, Repeat, Step, Stop, Wait, When, Write, adopted, doing_name
 from tests.reference.sensing import FRESH, Ended, sense_action, sense_percept
 
 
@@ -30,7 +30,7 @@ class State(NamedTuple):
 
 def enumerate_program(program, select=None, limit=None):
     """The program's `Graph`. Raises `TooLarge` past `limit` states, and `BadIndex`."""
-    cycle = Cycle(program, select)
+    cycle = Cycle(adopted(program), select)
     return explore(cycle.start(), cycle.moves, cycle.names, limit)
 
 
@@ -121,10 +121,12 @@ class Cycle:
         self.reason(now)
         events = self.events(before, now, state.is_first)
         earned = [r for p in self.program.percepts if before[p.belief] for r in p.rewards]
-        places, cancelled = self.advance(places, now, actions, earned)
+        places, timed_out, waiting = self.advance(places, now, actions, earned)
 
         def successor(chosen):
             started = self.start_plans(chosen, places, now)
+            # A plan that waited after stage 5 and is idle now has been preempted.
+            cancelled = timed_out - {action for n, action in waiting.items() if started[n] != IDLE}
             doing = self.index_names(started)
             timers = tuple(
                 drawn
@@ -179,10 +181,13 @@ class Cycle:
         }
 
     def advance(self, places, now, actions, earned):
-        """The new places and the cancelled actions. Adds the steps' rewards to `earned`."""
+        """The new places, the actions that timed out, and the action that each plan waits for.
+
+        Adds the steps' rewards to `earned`.
+        """
         under_way = self.under_way(places)
         stopped = {step.effect.plan for step in under_way.values() if isinstance(step.effect, Stop)}
-        advanced, given_up, awaited = dict(places), set(), set()
+        advanced, timed_out, waiting = dict(places), set(), {}
         for number, step in under_way.items():
             waited = places[number].waited + 1 if step.within else 0
             expired = waited == step.within
@@ -190,9 +195,9 @@ class Cycle:
                 case Do(action):
                     ended = isinstance(actions[action], Ended)
                     if expired:
-                        given_up.add(action)
+                        timed_out.add(action)
                     elif number not in stopped:
-                        awaited.add(action)
+                        waiting[number] = action
                 case Wait(until):
                     ended = value(until, now) or expired
                 case _:
@@ -204,7 +209,7 @@ class Cycle:
                 advanced[number] = Place(_next_step(self.routes[number, step.number][1], now))
             else:
                 advanced[number] = Place(step.number, waited)
-        return advanced, given_up - awaited
+        return advanced, timed_out, waiting
 
     def candidates(self, events, places, now):
         """For each event that starts a plan, the plans to choose from."""
@@ -265,7 +270,7 @@ def _route(block, afterwards=()):
                 yield from _route(item.then, rest)
                 yield from _route(item.otherwise, rest)
             case Repeat():
-                yield from _route(item.body, (When(item.until, (), (item,), item.span), *rest))
+                yield from _route(item.body, (When(item.until, (), (item,)), *rest))
 
 
 def _next_step(block, names):

@@ -6,14 +6,15 @@ from tests.reference.arithmetic import BadIndex, names_in, value
 from tests.reference.enumerator import free_beliefs
 
 
-def model_type(program, select=None):
+def model_type(program, select=None, forecasts_are_free=True):
     competing = not select and any(
         first.trigger
         and (first.trigger, first.priority) == (second.trigger, second.priority)
         and _hold_together(program, first.context, second.context)
         for first, second in combinations(program.plans, 2)
     )
-    return "mdp" if competing or free_beliefs(program) else "dtmc"
+    computed = [] if forecasts_are_free else [forecast.name for forecast in program.forecasts]
+    return "mdp" if competing or set(free_beliefs(program)).difference(computed) else "dtmc"
 
 
 def _hold_together(program, *contexts):

@@ -64,4 +64,4 @@ def _first_case(cases, names):
 def _outlasts(triple, cycles):
     """The probability that the delay is longer than `cycles`."""
     delays = range(triple.shortest, triple.longest + 1)
-    return Fraction(sum(delay > cycles for delay in delays), len(delays))
+    return Fraction(len(range(max(cycles + 1, delays.start), delays.stop)), len(delays))

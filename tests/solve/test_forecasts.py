@@ -3,9 +3,7 @@
 import json
 import os
 import re
-from dataclasses import replace
 from fractions import Fraction
-from itertools import product
 
 import pytest
 
@@ -15,35 +13,16 @@ from lisac.native.work import Work
 from lisac.solve.engine import check
 from tests.agreement import ROOT, disagreements
 from tests.reference import Solver, TooLarge, checked, enumerate_program
-from tests.reference.enumerator import free_beliefs
+from tests.reference.forecasts import closed_loop
 from tests.reference.generator import random_program
 
 SEEDS = range(int(os.environ.get("LISAC_SEEDS", "16")))
 
 
-def with_beliefs(graph, program, holds):
-    """Keep only the moves in which each forecast is `holds(its name, the state)`."""
-    free = free_beliefs(program)
-    values = [dict(zip(free, row, strict=True)) for row in product((0, 1), repeat=len(free))]
-    moves = [
-        [
-            move
-            for move, chosen in zip(moves, values, strict=True)
-            if all(chosen[f.name] == holds(f.name, state) for f in program.forecasts)
-        ]
-        for state, moves in enumerate(graph.moves)
-    ]
-    return replace(graph, moves=moves)
-
-
 def by_definition(compilation, is_mdp, limit=None, number=float):
     program = compilation.origin.program
     free = enumerate_program(program, limit=limit)
-    frozen = with_beliefs(free, program, lambda name, state: free.names[state][name])
-    held = {
-        f.name: Solver(frozen, program.constants).satisfying(f.formula) for f in program.forecasts
-    }
-    closed = with_beliefs(free, program, lambda name, state: state in held[name])
+    closed = closed_loop(free, program, lambda graph: Solver(graph, program.constants))
     solver = Solver(closed, program.constants)
     return {each.name: solver.answer(each.formula, is_mdp, number) for each in program.properties}
 
