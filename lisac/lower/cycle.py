@@ -22,20 +22,20 @@ from lisac.lower.subjects import CYCLE, file_of, subjects, variables
 
 def lower(program: Program, select: Select | None = None) -> Model:
     """The program's model, which has passed the verifier."""
-    model = _cycle(program, select).model()
+    model = lower_unverified(program, select)
     with own_mistakes():
         verify(model)
     return model
 
 
-def _cycle(program: Program, select: Select | None) -> "Cycle":
+def lower_unverified(program: Program, select: Select | None) -> Model:
     if program.team:
         from lisac.lower.teams.attention import AttentiveCycle
         from lisac.lower.teams.cycle import TeamCycle
 
         kind = AttentiveCycle if program.team.memories else TeamCycle
-        return kind(program, program.team, select)
-    return Cycle(program, select)
+        return kind(program, program.team, select).model()
+    return Cycle(program, select).model()
 
 
 class Cycle:

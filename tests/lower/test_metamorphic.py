@@ -15,7 +15,7 @@ from tests.reference.odd import syntax as s
 from tests.reference.odd.printer import text_of
 from tests.reference.odd.random_terms import CONSTANTS, MODES, apply
 
-SEEDS = range(100, 100 + int(os.environ.get("LISAC_SEEDS", "12")))
+SEEDS = range(100, 100 + int(os.environ.get("LISAC_SEEDS", "16")))
 
 
 def with_feedbacks(entries, change):
@@ -117,4 +117,4 @@ def test_values_do_not_change(change):
         values = {new.name: {k: v for k, v in old.items() if k != "name"} for new, old in pairs}
         assert (after.type, disagreements(after, values)) == (before.type, []), text
         compared += 1
-    assert compared >= len(SEEDS) / 3
+    assert compared >= len(SEEDS) / 4

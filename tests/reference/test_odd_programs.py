@@ -19,7 +19,7 @@ from tests.reference.odd import syntax as s
 from tests.reference.odd.generator import LARGEST, LONGEST, NOBODY, odd_entries
 from tests.reference.odd.printer import Printer, text_of
 
-SEEDS = range(200)
+SEEDS = range(300)
 
 
 def test_odd_programs_agree_with_the_reference():
@@ -110,7 +110,7 @@ def test_the_reference_answers_without_the_front_end():
     code = """if True:
         import sys
         from tests.reference.campaign import exact_results, sample
-        assert exact_results(sample(0))
+        assert exact_results(sample(1))
         assert not [name for name in sys.modules if name.startswith("lisac.front")]
     """
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

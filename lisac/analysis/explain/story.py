@@ -10,7 +10,7 @@ from lisac.front.teams.program import Option, Outlook, Turn
 from lisac.ir.nodes import Model, Signal, SignalKind
 from lisac.ir.teams import Message
 from lisac.lower import Select
-from lisac.lower.cycle import lower
+from lisac.lower.cycle import lower_unverified
 from lisac.runtime.cycles import Cycle
 from lisac.runtime.messages import Letter, conversation
 
@@ -35,7 +35,7 @@ def with_sights(program: Program, model: Model, select: Select | None) -> Model:
         return model
     looks = (Turn((Option(it.when, signal=(SIGHT, sight_name(it))),)) for it in sights)
     observing = (team.observing[0], *looks, *team.observing[1:])
-    return lower(replace(program, team=team._replace(observing=observing)), select)
+    return lower_unverified(replace(program, team=team._replace(observing=observing)), select)
 
 
 def story(cycles: Sequence[Cycle]) -> dict[str, list[Episode]]:

@@ -20,13 +20,11 @@ _SURE = 0.1
 """The share of the risk with which a delay is taken to be over."""
 
 
-def hazards(mixtures: Sequence[Sequence[tuple[float, int, int]]], last: int) -> Floats:
-    """Each feedback's hazard in each cycle, from its probabilities, shortest and longest delays."""
-    slowest = max(longest for mixture in mixtures for *_, longest in mixture)
-    chances = np.zeros((len(mixtures), max(last, slowest) + 1))
-    for row, mixture in zip(chances, mixtures, strict=True):
-        for probability, shortest, longest in mixture:
-            row[shortest : longest + 1] += probability / (longest - shortest + 1)
+def hazards(declared: Sequence[tuple[float, int, int]], last: int) -> Floats:
+    """For each triple's probability, shortest and longest delay: its hazard in each cycle."""
+    chances = np.zeros((len(declared), max(last, *(longest for *_, longest in declared)) + 1))
+    for row, (probability, shortest, longest) in zip(chances, declared, strict=True):
+        row[shortest : longest + 1] = probability / (longest - shortest + 1)
     going = np.cumsum(chances.sum(axis=0)[::-1])[::-1]
     np.divide(chances, going, out=chances, where=going > 0)
     return chances[:, : last + 1]

@@ -4,6 +4,9 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+
+import numpy as np
 
 from lisac.analysis.fit import actions, percepts
 from lisac.analysis.fit.durations import Durations, cycles, surprise, times
@@ -85,7 +88,9 @@ class Judge:
         feedbacks, cautious = (actions.Feedbacks(table, r, mixed) for r in (self._risk, alarm))
         declared = list(map(_whole, mixtures))
         slowest = max(longest for *_, longest in declared)
-        for at, hazard in enumerate(actions.hazards(mixtures, table.last)):
+        hazards = iter(actions.hazards([*chain(*mixtures)], table.last))
+        for at, mixture in enumerate(mixtures):
+            hazard = np.sum([next(hazards) for _ in mixture], axis=0)
             reason = surprise(table.events[at], table.at_risk, hazard, alarm)
             share = cautious.estimates(at).get("probability")
             if share and not share.low <= declared[at][0] <= share.high:
