@@ -56,8 +56,8 @@ _PHRASES = {
     "_FOR_EACH": re.compile(FOR_EACH, re.I),
     # "When ready." is a sentence.
     "_CASE_WHEN": re.compile(
-        r"when\b(?=(?:[\s!&|]|(?:true|false|not|and|or)\b)*?"
-        r"(?:(?:true|false)\s*+\{|(?:any|all)\s*+\(|\()"
+        r"when\b(?=\s*\(|(?:[\s!&|]|(?:true|false|not|and|or)\b)*?"
+        r"(?:(?:true|false)\s*+|(?:(?:any|all)\s*+)?\((?:[^\n.{]|\.\.)*+)\{"
         r"|(?:[^\n.{<]|<\w+>|\.[.0-9])*?(?:[\[=>≤≥≠]|<(?!\w+>))"
         r"|\s*[\^#@~])",
         re.I,

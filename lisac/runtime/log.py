@@ -172,10 +172,11 @@ class Log:
         follower = Follower(Narrator(Interpreter(model), live=bool(self.real)), source)
         if fingerprint(model) == self.program:
             return (_told(self._by_position(follower, each), each) for each in self.records())
-        cause = "another version of lisac compiled this program differently"
-        if not self._knows_text:
-            cause = "either it is the log of a different program, or lisac 0.1.0 compiled this one"
-            cause += " differently"
+        cause = (
+            "another version of lisac compiled this program differently"
+            if self._knows_text
+            else "either it is the log of a different program, or lisac 0.1.0 compiled it otherwise"
+        )
         warn(
             f"{self.path} does not match the compiled program: {cause}."
             " Its outcomes are followed by name, so the beliefs may differ from those of the run"

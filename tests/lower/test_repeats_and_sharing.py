@@ -132,6 +132,8 @@ CORNERS = {
     """,
     "cases and lists without a sentence": """
         PERCEPTION PROCESS
+        Rain.
+        When not (quite) dry.
         Fog.
           when not true {[], [0, 1, 0]}
           when 0.5 < 1 {[true and min(1, 2) = 1], [1, 1, 0]}

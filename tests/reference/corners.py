@@ -27,6 +27,19 @@ CORNERS = {
         _RETRY + "@[Other]\nIf ^[Go] then [Dial.].\nWhenever true then -@[Other].",
         6,
     ),
+    "a preempted plan does not keep a timed-out action going": (
+        _RETRY
+        + """
+        uses Line If ^[Go] then [Dial.].
+        Whenever ~^[Late] then +^[Late].
+        priority 1 uses Line If ^[Late] then -^[Go].
+        """,
+        6,
+    ),
+    "a feedback that is listed twice has both delays": (
+        _RETRY.replace("Through [1,4,0]", "Through [0.25,1,0], Through [0.75,4,0]"),
+        Fraction(1, 4) * 1 + Fraction(3, 4) * (2 + Fraction(1, 4) * 1 + Fraction(3, 4) * 4),
+    ),
     "a plan that is stopped as it times out still cancels": (
         """
         ACTIONS

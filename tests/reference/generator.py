@@ -1,4 +1,7 @@
-"""Small random programs that between them use the whole language."""
+"""Small, lively random programs as text, for the tests of engines and analyses.
+
+The front end and the lowering are judged on those of `odd`, which the reference reads unaided.
+"""
 
 import re
 from collections import defaultdict
