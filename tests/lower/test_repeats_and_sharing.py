@@ -130,6 +130,15 @@ CORNERS = {
         PROPERTIES
         all(d in 1..2: #[Mode <d>] = Calm)
     """,
+    "an index that a condition keeps safe, beside a query": """
+        COUNTERS
+        At. {1..3}
+        For each d in 1..2: Stock <d>. {0..1}
+        REASONING
+        If true then +#[At].
+        PROPERTIES
+        P>=1 [ G #[At] = 3 or (P>=1 [ X #[At] > 1 ] and #[Stock <#[At]>] = 0) ]
+    """,
     "cases and lists without a sentence": """
         PERCEPTION PROCESS
         Rain.

@@ -8,7 +8,7 @@ from tests.reference.arithmetic import RELATIONS, exact, value
 from tests.reference.unbounded import Process, opposite
 
 OPTIMA = {"min": min, "max": max}
-CONNECTIVES = {"and": all, "or": any, "not": lambda truths: not truths[0]}
+CONNECTIVES = {"and": all, "or": any, "not": lambda truths: not any(truths)}
 
 
 class Solver:
@@ -39,15 +39,17 @@ class Solver:
         return self.compare(formula, self.average)[0]
 
     def satisfying(self, formula):
+        return set(filter(self.test(formula), self.states))
+
+    def test(self, formula):
+        """Whether it holds in a state. `and` and `or` stop at the operand that decides."""
         match formula:
             case Holds(condition):
-                truths = [value(condition, names) for names in self.graph.names]
+                return lambda state: value(condition, self.graph.names[state])
             case Connective(operator, operands):
-                sets = [self.satisfying(operand) for operand in operands]
-                truths = [CONNECTIVES[operator]([s in each for each in sets]) for s in self.states]
-            case _:
-                truths = self.compare(formula, list)
-        return {state for state in self.states if truths[state]}
+                tests = [self.test(operand) for operand in operands]
+                return lambda state: CONNECTIVES[operator](test(state) for test in tests)
+        return self.compare(formula, list).__getitem__
 
     def compare(self, query, pick):
         """Whether each of the values that `pick` makes of the states' meets the threshold."""
