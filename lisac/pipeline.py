@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypedDict
 from lisac.diagnostics import Source, refusal
 from lisac.files import write_files
 from lisac.ir.nodes import AGENT, Choose, Model
+from lisac.ir.verify import own_mistakes, verify_weights
 from lisac.lower import Select
 from lisac.solve.results import CheckReport, notes_of
 
@@ -56,6 +57,21 @@ class Origin:
 
         return check_program(self.tree, self.constants, self.properties, self.measuring)
 
+    @cached_property
+    def digest(self) -> str:
+        """Of the text less its comments, spacing and properties. The lowering has no part in it."""
+        from hashlib import sha256
+
+        from lisac.front.spelling import plain
+
+        lines = []
+        for section in self.tree.sections:
+            for entry in section.entries if section.kind != "properties" else ():
+                owner = section.member.span.text if section.member else ""
+                text = f"{section.kind} {section.world} {owner}\n{entry.span.text}"
+                lines += [" ".join(line.split()) for line in plain(text).splitlines()]
+        return sha256("\n".join(filter(None, lines)).encode()).hexdigest()
+
     def lower(self) -> Model:
         from lisac.lower.cycle import lower
 
@@ -74,6 +90,10 @@ class Pipeline:
     @property
     def source(self) -> Source | None:
         return self.origin.tree.source if self.origin else None
+
+    @property
+    def digest(self) -> str | None:
+        return self.origin.digest if self.origin else None
 
     def asking(self, properties: str | Sequence[str] | None) -> Self:
         """The same program with other properties: each the name of its own, or a formula."""
@@ -97,7 +117,10 @@ class Pipeline:
         origin = replace(self.origin, constants={**self.origin.constants, **constants})
         old, new = self.origin.program, origin.program
         if new == replace(old, constants=new.constants, values=new.values):
-            return replace(self, model=replace(self.model, constants=new.constants), origin=origin)
+            model = replace(self.model, constants=new.constants)
+            with own_mistakes():
+                verify_weights(model)
+            return replace(self, model=model, origin=origin)
         return replace(self, model=origin.lower(), origin=origin)
 
     def compile(
