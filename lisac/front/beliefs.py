@@ -114,16 +114,17 @@ class Beliefs:
         self._beliefs[symbol.name] = replace(self._beliefs[symbol.name], start=start)
 
     def _notes(self, node: syntax.Added | syntax.Removed, scope: Scope) -> None:
-        (first, *rest), indices = self._sentences.template(node.sentence, scope)
-        template = Template((self._symbols.full(first, scope, node.span), *rest), indices)
-        for sentence in self._reach(template, node.span):
+        texts = self._reach(self._sentences.template(node.sentence, scope), scope, node.span)
+        # Only the whole text shows whose note it is. None is declared if one is a teammate's.
+        for sentence in [self._symbols.full(text, scope, node.span) for text in texts]:
             if not self._symbols.beliefs.get(sentence):
                 self._add(sentence, node.sentence.span, scope, "note", node.span)
 
-    def _reach(self, template: Template, span: Span) -> Iterator[str]:
+    def _reach(self, template: Template, scope: Scope, span: Span) -> Iterator[str]:
         """A computed index makes a note for each of its values, unless a family declares them."""
         pieces, indices = template
-        if indices and shape("".join(pieces)) in self._families:
+        own = self._symbols.full(pieces[0], scope, span)
+        if indices and shape("".join((own, *pieces[1:]))) in self._families:
             return
         bounds = [self._sentences.bounds(index, span) for index in indices]
         axes = [range(low, high + 1) for low, high in bounds]

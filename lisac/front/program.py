@@ -157,11 +157,13 @@ class Stop:
 
 
 class Act(NamedTuple):
-    """A step that only a team has. It takes one cycle."""
+    """A step that only a team has."""
 
     turn: "Turn"
     speaks: bool
     """It takes effect after the rules, and not with the notes."""
+    until: Expr = 1
+    """It is taken in each cycle until this holds: at once, or when one of its terms does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,19 +127,19 @@ class Properties:
                 return formulas.Until(*sides, self._bound(bound, scope))
             case syntax.Reach(_, goal):
                 target = self._formula(goal, scope)
-                return formulas.RewardUntil(self._reward(node.head), target)
+                return formulas.RewardUntil(self._reward(node.head, scope), target)
             case syntax.Cumulative(_, bound):
                 cycles = self._quantities.step_bound(bound, scope)
-                return formulas.RewardWithin(self._reward(node.head), cycles)
+                return formulas.RewardWithin(self._reward(node.head, scope), cycles)
 
     def _bound(self, node: syntax.Numeric | None, scope: Scope) -> Quantity | None:
         return self._quantities.step_bound(node, scope) if node else None
 
-    def _reward(self, head: syntax.Probability | syntax.Reward) -> str:
+    def _reward(self, head: syntax.Probability | syntax.Reward, scope: Scope) -> str:
         assert isinstance(head, syntax.Reward)
-        if head.name:
-            return self.reward(*head.name)
-        return self.reward(head.span, DEFAULT_REWARD, is_written=False)
+        span, name = head.name or (head.span, DEFAULT_REWARD)
+        reward = self.reward(span, name, is_written=head.name is not None)
+        return self._expressions.symbols.earned(reward, scope)
 
     def reward(self, span: Span, name: str, is_written: bool = True) -> str:
         rewards = self._quantities.rewards

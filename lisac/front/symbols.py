@@ -109,6 +109,10 @@ class Symbols:
         """The full sentence that a use means, in pieces around its computed indices."""
         return pieces
 
+    def earned(self, reward: str, scope: Scope) -> str:
+        """The reward that a query means. In a team, a member's own asks for its share."""
+        return reward
+
     def spellings(self, sentence: str) -> set[str]:
         """The ways to write a full sentence."""
         return {sentence}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lisac.front.program import (
+    Act,
     Block,
     Do,
     Plan,
@@ -173,7 +174,7 @@ def _is_done(
     match step.effect:
         case Do(action):
             return executions[action].ended
-        case Wait(until):
+        case Wait(until) | Act(until=until):
             holds = code.evaluate(until, view, under_way(plan, step))
             return code.let(f"{plan.name} wait {step.number} over", holds)
     return 1

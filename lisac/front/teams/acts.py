@@ -95,7 +95,7 @@ class Acts(Feature):
             if talk.topic.kind == "task":
                 self.team[Queries].expect(talk.speaker, talk.topic, node.content.span)
             elif own and talk.topic.kind == "counter":
-                self._minds.may_not_know(own)
+                self._minds.may_not_know(own, if_live=True)
 
     def _talks(self, node: Speech, scope: Scope, checked: bool) -> list[tuple[Expr, Talk]]:
         """Whom it addresses about what, each with when: several, if an index is computed."""
@@ -174,7 +174,7 @@ class Acts(Feature):
             for sincere, value in self.known_values(own, node.truths, node.span):
                 yield from self._state(node, talk, sincere, value)
         else:
-            yield self._direct(node, talk)
+            yield self._direct(node, talk, scope)
 
     def known_values(
         self, own: Symbol, truths: tuple[int, ...], span: Span
@@ -213,7 +213,7 @@ class Acts(Feature):
             "": thinks(firm(value)),
         }
 
-    def _direct(self, node: Speech, talk: Talk) -> Way:
+    def _direct(self, node: Speech, talk: Talk, scope: Scope) -> Way:
         """A request or a question, which is not put to a hearer that is seeing to it already."""
         owed = Owed(talk.speaker, talk.hearer, talk.speaker, "reply", talk.topic)
         ledgers, own = self.team[Ledgers], self.team.own(talk.speaker, talk.topic)
@@ -226,6 +226,7 @@ class Acts(Feature):
             return Way(is_new, "query-ref")
         assert own
         if talk.topic.kind == "counter":
+            self._minds.may_not_know(own, if_live=scope.dead)
             return Way(both(is_new, negate(self._minds.knows(own))), "query-ref")
         if node.joint == "whether":
             return Way(both(is_new, self._minds.holds(own, Stance.NO_IDEA)), "query-if")

@@ -84,7 +84,10 @@ class Attitudes(Feature):
         for step, scope in written_steps(team.entries):
             if isinstance(node := getattr(step.effect, "node", None), Revision):
                 with self.problems.muted(), suppress(Skip):
-                    self._revision(node, scope)
+                    self._revision(node, scope.unless(True))  # Not known to be live yet.
+
+    def derive(self) -> None:
+        self.minds.settle()
 
     def _start(self, node: Attitude | View, scope: Scope) -> None:
         if node.holder:
@@ -126,7 +129,8 @@ class Attitudes(Feature):
         def changes(text: str) -> list[Change]:
             symbol = self._revised(self.team.topic(kind, text, sentence.span), sentence.span, scope)
             if kind == "counter":
-                return [Change(self.minds.may_not_know(symbol).name, 0)]
+                knowing = self.minds.may_not_know(symbol, if_live=scope.dead)
+                return [] if scope.dead else [Change(knowing.name, 0)]
             return self.minds.take(symbol, _stance(node.phrase))
 
         cases = self.members.cases(sentence, scope, changes)

@@ -87,8 +87,12 @@ class Channels(Feature):
         return both_ways and not self._declared[sender, receiver][0].unacknowledged
 
     def is_lossy(self, sender: str, receiver: str) -> bool:
-        cases = self._cases.get((sender, receiver), ())
-        return any(teams.LOST not in case.ruled_out for case in cases)
+        for case in self._cases.get((sender, receiver), ()):
+            if case.when != 0 and teams.LOST not in case.ruled_out:
+                return True
+            if case.when == 1:
+                break
+        return False
 
     def carry(self, ends: Ends, ranges: list[Interval]) -> None:
         """Make room for a message with numbers in these ranges."""

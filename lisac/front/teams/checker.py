@@ -49,12 +49,10 @@ class TeamChecker(Checker):
         team.program, features = program, team.features.values()
         for feature in features:
             feature.check()
-        done = 0
-        while fresh := list(team.messages)[done:]:
-            done += len(fresh)
-            for said in fresh:
-                for feature in features:
-                    feature.react(said)
+        done = self._react(0)
+        for feature in features:
+            feature.derive()
+        self._react(done)
         on_sending = {
             said.name: tuple(change for feature in features for change in feature.sent(said))
             for said in team.messages
@@ -62,10 +60,10 @@ class TeamChecker(Checker):
         hearing = list(self._hearing())
         for feature in features:
             feature.finish()
-        answers, last_words = (
-            [Turn(tuple(options)) for options in turns.values()]
-            for turns in (team.answers, team.last_words)
-        )
+        channels = {ends: position for position, ends in enumerate(team[Channels].traffic())}
+        causes = sorted(team.answers, key=lambda key: (channels[key[0], key[1]], len(key)))
+        answers = [Turn(tuple(team.answers[key])) for key in causes]
+        last_words = [Turn(tuple(options)) for options in team.last_words.values()]
         teamwork = Teamwork(
             members=self._members.spans,
             links=team[Channels].links(),
@@ -76,6 +74,7 @@ class TeamChecker(Checker):
             on_sending=on_sending,
             commitments=tuple(team[Ledgers].commitments.values()),
             timers=tuple(team.timers.values()),
+            shares=tuple(self._symbols.shares),
         )
         order = {member: position for position, member in enumerate(self._members.spans)}
         plans = sorted([*program.plans, *team.plans], key=lambda p: (order[p.agent], p.number))
@@ -86,10 +85,23 @@ class TeamChecker(Checker):
             plans=tuple(plans),
             team=teamwork,
         )
-        program = substituted(program, team.aliases)
+        program = substituted(program, substituted(team.aliases, team.aliases))
         for feature in features:
             program = feature.completed(program)
         return program
+
+    def _react(self, done: int) -> int:
+        """Follow up all but the first `done` messages, and return how many there are then."""
+        features = self._team.features.values()
+        while True:
+            for feature in features:
+                feature.plan()
+            if not (fresh := list(self._team.messages)[done:]):
+                return done
+            done += len(fresh)
+            for said in fresh:
+                for feature in features:
+                    feature.react(said)
 
     def _hearing(self) -> Iterator[Turn]:
         """A turn for each channel, since it delivers one message at a time."""

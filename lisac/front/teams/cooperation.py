@@ -1,14 +1,11 @@
 """What subscribers do unasked: MCP answers, adopts and forwards, and CAP corrects."""
 
-from collections.abc import Hashable
-from typing import NamedTuple
-
 from lisac.front import syntax
 from lisac.front.program import Act
 from lisac.front.symbols import Scope
 from lisac.front.teams.acts import Acts
 from lisac.front.teams.attitudes import Attitudes
-from lisac.front.teams.channels import Channels
+from lisac.front.teams.forwarding import Forwarding, answering
 from lisac.front.teams.ledgers import Ledgers, Owed
 from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.minds import firm
@@ -18,31 +15,18 @@ from lisac.front.teams.protocols import Protocols
 from lisac.front.teams.team import Checked, Feature, Team
 from lisac.ir.expressions import Expr, Ref, both, negate
 
-_ENDS = ("negative-reply", "counter-offer", "propose-discharge")
-"""After one of these, the teammate has no more to say of a forwarded request."""
-
-
-class _Forwarding(NamedTuple):
-    asker: str
-    expert: str
-    is_open: Expr
-    closing: tuple[Change, ...]
-
 
 class Cooperation(Feature):
     def __init__(self, team: Team) -> None:
         super().__init__(team)
         self._adopted: dict[tuple[str, str, Topic], str] = {}
-        self._forwardings: dict[tuple[str, Topic], list[_Forwarding]] = {}
-        self._seen: dict[tuple[str, Topic], list[Said]] = {}
+        self.objections: list[Expr] = []
+        """Those that a request can make a member test."""
 
     def react(self, said: Said) -> None:
         team, member, topic = self.team, said.receiver, said.topic
         if not team[Protocols].follows(member, "MCP"):
             return
-        self._seen.setdefault((member, topic), []).append(said)
-        for forwarding in self._forwardings.get((member, topic), ()):
-            self._relay(said, forwarding)
         if topic.kind != "task":
             if self._is(said, "query-if", "query-ref"):
                 self._answer(said)
@@ -53,29 +37,21 @@ class Cooperation(Feature):
         elif self._is(said, "propose-discharge"):
             self._reply(said, 1, "confirm")
         elif self._is(said, "cancel") and team.own(member, topic):
-            self._offer(
-                (said.sender, member), Option(said.arrives, (Change(self._adoption(said), 0),))
-            )
+            option = Option(said.arrives, (Change(self._adoption(said), 0),))
+            team.answers.setdefault((said.sender, member), []).append(option)
 
     def _is(self, said: Said, *performatives: str) -> bool:
         return self.team[Performatives].is_a(said.performative, *performatives)
-
-    def _offer(self, turn: Hashable, option: Option) -> None:
-        self.team.answers.setdefault(turn, []).append(option)
-
-    def _option(self, cause: Said, when: Expr, answer: Said, *changes: Change) -> Option:
-        """Without a channel for it, the answer stays unsaid."""
-        if not self.team[Channels].exists(answer.sender, answer.receiver):
-            return Option(when, changes)
-        return self.team.say(when, answer, self.team.messages[cause], *changes)
 
     def _reply(
         self, said: Said, when: Expr, performative: str, value: int | None = None, *changes: Change
     ) -> None:
         lattice = self.team[Performatives]
         answer = lattice.message(said.receiver, said.sender, performative, said.topic, value)
-        option = self._option(said, both(said.arrives, when), answer, *changes)
-        self._offer((said.sender, said.receiver), option)
+        if performative in ("agree", "refuse"):
+            answer = answer._replace(origin=said.origin)
+        option = answering(self.team, said, both(said.arrives, when), answer, *changes)
+        self.team.answers.setdefault((said.sender, said.receiver), []).append(option)
 
     # ---- Questions
 
@@ -92,7 +68,7 @@ class Cooperation(Feature):
             self._reply(said, both(is_open, believed), performative, value)
         question = "query-ref" if said.topic.kind == "counter" else "query-if"
         cannot = both(is_open, negate(minds.knows(own) if own else 0))
-        self._pass_on(said, cannot, question, is_open, "")
+        self._pass_on(said, cannot, question)
 
     def _correct(self, said: Said) -> None:
         """A correction is never corrected, or two competent members could argue for ever."""
@@ -108,26 +84,27 @@ class Cooperation(Feature):
         member, topic = said.receiver, said.topic
         is_able = self.team.own(member, topic) is not None
         objects = self.team[Protocols].objections.get((member, topic), 0) if is_able else 1
+        self.objections.append(objects)
         if objects != 1:
             self._reply(said, negate(objects), "agree", None, Change(self._adoption(said), 1))
         if objects != 0:
-            self._pass_on(said, objects, said.performative, 1, f"forwarded {topic.name} for")
+            self._pass_on(said, objects, said.performative)
 
     def _adoption(self, said: Said) -> str:
         """The goal of doing the task for the sender, which has a plan of its own."""
         team, member, topic = self.team, said.receiver, said.topic
-        if name := self._adopted.get((member, said.sender, topic)):
+        if name := self._adopted.get((member, said.asker, topic)):
             return name
         span = team[Protocols].subscriptions[member, "MCP"]
-        name = team.record(member, f"adopted {topic.name} for {said.sender}", "note", span)
-        self._adopted[member, said.sender, topic] = name
+        name = team.record(member, f"adopted {topic.name} for {said.asker}", "note", span)
+        self._adopted[member, said.asker, topic] = name
 
         def checked(meaning: Expr | Act) -> syntax.Extension:
             return syntax.Extension(span, Checked(meaning))
 
         def report(performative: str) -> syntax.Block:
-            message = Said(member, said.sender, performative, topic)
-            option = self._option(said, 1, message, Change(name, 0))
+            message = Said(member, said.sender, performative, topic, origin=said.origin)
+            option = answering(team, said, 1, message, Change(name, 0))
             return (syntax.Step(span, checked(Act(Turn((option,)), speaks=True)), ()),)
 
         ending = report("done")
@@ -135,47 +112,17 @@ class Cooperation(Feature):
             ending = (syntax.When(span, checked(fails), report("failure"), ending),)
         task = syntax.Step(span, syntax.Call(span, syntax.Sentence(span, (topic.sentence,))), ())
         body = (task, syntax.When(span, checked(Ref(name)), ending, None))
-        title = syntax.Title(span, syntax.Sentence(span, (f"{topic.sentence} for {said.sender}",)))
+        title = syntax.Title(span, syntax.Sentence(span, (f"{topic.sentence} for {said.asker}",)))
         plan = syntax.Plan(span, (title,), syntax.Whenever(span, checked(Ref(name))), body)
         team.plans.append(team.planner.generate(plan, Scope({}, "agent", agent=member)))
         return name
 
-    # ---- Forwarding
-
-    def _pass_on(self, said: Said, when: Expr, performative: str, is_open: Expr, mark: str) -> None:
-        """Forward it or refuse it. Where the ledger cannot tell that it is open, a `mark` does."""
+    def _pass_on(self, said: Said, when: Expr, performative: str) -> None:
+        """Forward it or refuse it."""
         team, member, topic = self.team, said.receiver, said.topic
         experts = [e for e in team[Protocols].experts.get((member, topic), ()) if e != said.sender]
-        if not experts:
-            self._reply(said, when, "refuse")
-            return
-        opening: tuple[Change, ...] = ()
-        if mark:
-            name = team.record(member, f"{mark} {said.sender}", "note", team.messages[said])
-            is_open, opening = Ref(name), (Change(name, 1),)
-        onward = team[Performatives].message(member, experts[0], performative, topic)
-        self._offer(
-            (said.sender, member), self._option(said, both(said.arrives, when), onward, *opening)
-        )
-        closing = tuple(change._replace(value=0) for change in opening)
-        forwarding = _Forwarding(said.sender, experts[0], is_open, closing)
-        if forwarding not in (known := self._forwardings.setdefault((member, topic), [])):
-            known.append(forwarding)
-            for earlier in self._seen[member, topic]:
-                self._relay(earlier, forwarding)
-
-    def _relay(self, said: Said, forwarding: _Forwarding) -> None:
-        asker, expert, is_open, closing = forwarding
-        lattice, member = self.team[Performatives], said.receiver
-        if said.sender == asker and self._is(said, "cancel"):
-            onward = said._replace(sender=member, receiver=expert)
-        elif said.sender == expert and lattice.states(said):
-            performative = "inform-ref" if said.topic.kind == "counter" else "inform"
-            onward = lattice.message(member, asker, performative, said.topic, said.value)
-        elif said.sender == expert and self._is(said, "agree", *_ENDS):
-            onward = said._replace(sender=member, receiver=asker)
+        if experts:
+            onward = team[Performatives].message(member, experts[0], performative, topic)
+            team[Forwarding].forward(said, when, onward)
         else:
-            return
-        changes = () if self._is(said, "agree") else closing
-        option = self._option(said, both(said.arrives, is_open), onward, *changes)
-        self._offer((said.sender, member, asker), option)
+            self._reply(said, when, "refuse")

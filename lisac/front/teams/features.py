@@ -6,6 +6,7 @@ from lisac.front.teams.attitudes import Attitudes
 from lisac.front.teams.channels import Channels
 from lisac.front.teams.cooperation import Cooperation
 from lisac.front.teams.facts import Facts
+from lisac.front.teams.forwarding import Forwarding
 from lisac.front.teams.hearing import Hearing
 from lisac.front.teams.joint import Joint
 from lisac.front.teams.ledgers import Ledgers
@@ -29,6 +30,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Queries,
     Acts,
     Cooperation,
+    Forwarding,
     Joint,
     Proactive,
     Maintenance,

@@ -3,23 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from lisac.front.program import (
-    Block,
-    Do,
-    Plan,
-    Program,
-    Repeat,
-    Step,
-    Wait,
-    Write,
-    doing_name,
-    steps,
-)
+from lisac.front.program import Act, Do, Repeat, Step, Wait, When, Write, doing_name
+from lisac.front.teams.attitudes import Attitudes
+from lisac.front.teams.cooperation import Cooperation
 from lisac.front.teams.facts import Fact, Facts
 from lisac.front.teams.messages import Topic
+from lisac.front.teams.performatives import Performatives
+from lisac.front.teams.program import changes_of, live
 from lisac.front.teams.sight import Sight
 from lisac.front.teams.team import Team
-from lisac.ir.expressions import Expr, Op, Ref, all_of, both, either, equals, negate, op, references
+from lisac.ir.expressions import (
+    Expr,
+    Op,
+    Ref,
+    all_of,
+    both,
+    either,
+    equals,
+    negate,
+    op,
+    references,
+    substitute,
+)
 
 
 @dataclass
@@ -72,73 +77,111 @@ def _can_fail(expr: Expr) -> bool:
 
 
 def _tests(team: Team) -> Iterator[tuple[Expr, Expr]]:
-    """Each condition that a member tests, after when it does so."""
+    """Each condition that a member decides by, after when it does so."""
     hidden = {belief.name for belief in team.beliefs.values() if belief.hidden}
     hidden |= {counter.name for counter in team.counters.values() if counter.hidden}
     for rule in (rule for target in team.program.rules for rule in target):
         if rule.write.members[0] not in hidden:
-            yield 1, both(rule.condition, *_reading(rule.write.index, rule.write.amount))
+            yield 1, both(rule.condition, _reading(rule.write.index, rule.write.amount))
+    yield from ((1, objection) for objection in team[Cooperation].objections)
+    questions = _questions(team)
     for plan in (*team.program.plans, *team.plans):
         context = plan.context
         if trigger := plan.trigger:
             held = Ref(trigger.belief)
             context = both(held if trigger.added else negate(held), context)
         yield equals(Ref(plan.name), 0), context
-        if plan.context != 0 or plan.number == 0:
-            yield from _body_tests(plan, plan.body, team[Sight])
+        is_running = op("!=", Ref(plan.name), 0)
+        for item in live(plan):
+            yield is_running, _reading(*_read_at_once(item, questions))
+            if isinstance(item, Step):
+                yield from _step_tests(equals(Ref(plan.name), item.number), item, team)
 
 
-def _body_tests(plan: Plan, block: Block, sight: Sight) -> Iterator[tuple[Expr, Expr]]:
-    is_running = op("!=", Ref(plan.name), 0)
-    for item in block:
-        if isinstance(item, Step):
-            here = equals(Ref(plan.name), item.number)
-            match item.effect:
-                case Wait(until):
-                    yield here, until
-                case Write(_, index, _, amount):
-                    yield is_running, both(*_reading(index, amount))
-                case Do(action):
-                    yield Ref(doing_name(action)), sight.precondition(action)
-        elif isinstance(item, Repeat):
-            yield is_running, both(*_reading(item.until))
-            yield from _body_tests(plan, item.body, sight)
-        else:
-            waits = [step.effect for step in item.then if isinstance(step, Step)]
-            if waits != [Wait(negate(item.condition))]:  # Then the wait speaks for it.
-                yield is_running, both(*_reading(item.condition))
-            if item.condition != 0:
-                yield from _body_tests(plan, item.then, sight)
-            if item.condition != 1:
-                yield from _body_tests(plan, item.otherwise, sight)
+def _step_tests(here: Expr, step: Step, team: Team) -> Iterator[tuple[Expr, Expr]]:
+    """What is needed only while the step is under way."""
+    sight = team[Sight]
+    for procedure in step.procedures:
+        yield Ref(doing_name(procedure)), sight.precondition(procedure)
+    match step.effect:
+        case Wait(until):
+            yield here, until
+        case Do(action):
+            doing, claims = Ref(doing_name(action)), sight.claims.get(action, ())
+            yield doing, sight.precondition(action)
+            yield doing, _reading(*(claim.when for claim in claims))
+        case Act(turn, _, until):
+            for meant, condition in turn.awaits:
+                yield both(here, negate(until)), both(meant, substitute(condition, team.aliases))
 
 
-def _reading(*exprs: Expr) -> Iterator[Expr]:
-    """Conditions that always hold, and read the same names."""
-    return (equals(Ref(name), Ref(name)) for expr in exprs for name in references(expr))
+def _read_at_once(item: Step | When | Repeat, questions: dict[str, set[str]]) -> Iterator[Expr]:
+    """What the plan reads in passing, with no wait for an answer."""
+    match item:
+        case Repeat(_, until):
+            yield until
+        case When(condition, then):
+            effects = [step.effect for step in then if isinstance(step, Step)]
+            if effects != [Wait(negate(condition))]:  # Then the wait speaks for it.
+                yield condition
+        case Step(_, Write(_, index, _, amount)):
+            yield from (index, amount)
+        case Step(_, Act(turn)):
+            awaited = {name for _, condition in turn.awaits for name in references(condition)}
+            for option in turn.options:
+                exprs = [option.when, *(term.value for term in turn.terms)]
+                exprs += [part for _, value, when in option.changes for part in (value, when)]
+                left_out = awaited | questions.get(option.message, set())
+                yield from (Ref(n) for e in exprs for n in references(e) if n not in left_out)
+
+
+def _questions(team: Team) -> dict[str, set[str]]:
+    """For each question, the names of what it asks about. To ask for that is not to need it."""
+    facts = team[Facts]
+    return {
+        said.name: {name for part in facts.mind(said.sender, fact) for name in references(part)}
+        for said in team.messages
+        if (fact := facts.of.get(said.topic))
+        and team[Performatives].is_a(said.performative, "request")
+    }
+
+
+def _reading(*exprs: Expr) -> Expr:
+    """A condition that always holds, and reads the same names."""
+    return all_of(equals(Ref(name), Ref(name)) for expr in exprs for name in references(expr))
 
 
 def _sources(team: Team) -> Iterator[tuple[str, Topic, int | None]]:
     """Who can learn what without being told. None stands for any value."""
     facts, sight = team[Facts], team[Sight]
     yield from ((member, t, None) for member, observer, t in sight.facts if member == observer)
-    for action, claims in sight.claims.items():
-        yield from ((sight.doers[action], c.topic, c.truth) for c in claims if c.is_effect)
+    run = {step.effect.action for step in team.live_steps() if isinstance(step.effect, Do)}
+    effects = {a: [c for c in cs if c.is_effect] for a, cs in sight.claims.items() if a in run}
+    for action, claims in effects.items():
+        yield from ((sight.doers[action], claim.topic, claim.truth) for claim in claims)
     for member, observer, action in sight.deeds:
         if member == observer and sight.heeds(member, "effects"):
-            made = (c for c in sight.claims.get(action, ()) if c.is_effect and c.truth is not None)
+            made = (claim for claim in effects.get(action, ()) if claim.truth is not None)
             yield from ((member, claim.topic, claim.truth) for claim in made)
-    written = _written(team.program)
+    written, taken = _written(team), _taken(team)
     for topic, fact in facts.of.items():
         for member in team.members.spans:
             own = facts.copy(member, topic, fact.span)
-            start = team.beliefs[own.name].start if topic.kind == "belief" else ()
-            if own.name in written or any(truth for truth, _ in start) or not facts.is_copy(own):
+            has_source = own.kind != "note" and not facts.is_copy(own)
+            if has_source or own.name in written or team[Attitudes].minds.certainty(own) & taken:
                 yield member, topic, None
 
 
-def _written(program: Program) -> set[str]:
-    effects = [step.effect for plan in program.plans for step in steps(plan.body)]
-    writes = [rule.write for target in program.rules for rule in target]
-    writes += [effect for effect in effects if isinstance(effect, Write)]
-    return {name for write in writes for name in write.members}
+def _written(team: Team) -> set[str]:
+    """What a rule or a step writes, and the roles that are bound."""
+    writes = [rule.write for rules in team.program.rules for rule in rules if rule.condition != 0]
+    writes += [step.effect for step in team.live_steps() if isinstance(step.effect, Write)]
+    changed = {change.name for step in team.live_steps() for change in changes_of(step)}
+    return {name for write in writes for name in write.members} | changed & team.counters.keys()
+
+
+def _taken(team: Team) -> set[tuple[str, Expr]]:
+    """Each name with a value that it can have at the start, or that a team's step gives it."""
+    starts = {name: it.start for name, it in (team.beliefs | team.counters).items()}
+    taken = {(c.name, c.value) for step in team.live_steps() for c in changes_of(step)}
+    return taken | {(name, value) for name, start in starts.items() for value, _ in start}

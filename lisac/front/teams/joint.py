@@ -1,14 +1,15 @@
 """The steps of team plans: binding a role, and having members act in parallel or jointly."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import count
+from typing import NamedTuple, TypeAlias
 
 from lisac.diagnostics import Span
 from lisac.front import syntax
-from lisac.front.program import Act, doing_name
+from lisac.front.program import Act, doing_name, steps
 from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.facts import Facts
-from lisac.front.teams.program import Change, Option, Term, Turn
+from lisac.front.teams.program import Change, Term, Turn, always, changes_of
 from lisac.front.teams.sight import Sight
 from lisac.front.teams.team import Checked, Feature, Team
 from lisac.ir.expressions import (
@@ -49,6 +50,10 @@ class Allotment(NamedTuple):
     shares: tuple[Share, ...]
 
 
+_Place: TypeAlias = tuple[Span, str, tuple[tuple[str, int], ...], str]
+"""A step's text, its leader, the indices of its family, and one of its tasks."""
+
+
 class _Call(NamedTuple):
     """The note that holds from when a member is given its part until it has done it."""
 
@@ -63,7 +68,12 @@ class _Call(NamedTuple):
 class Joint(Feature):
     def __init__(self, team: Team) -> None:
         super().__init__(team)
-        self._calls: dict[tuple[object, ...], _Call] = {}
+        self._numbers, self._attempts = count(1), count(1)
+        self._unplayed: dict[str, tuple[_Call, dict[_Place, _Call]]] = {}
+        """By note: each call that has no plan yet, with itself and the calls that led to it."""
+        self._callers: dict[_Place, _Call] = {}
+        """Those that led to the plan that is being generated."""
+        self._tasks: dict[str, None] = {}
 
     def declare(self) -> None:
         self.team.planner.expansions |= {Casting: self._bind, Allotment: self._allot}
@@ -88,8 +98,18 @@ class Joint(Feature):
         if not fits:
             raise self.problems.report("this range is empty", node.binding.span, "widen it")
         ready = both(self._knows([*fits.values(), *scores.values()]), any_of(fits.values()))
-        binds = Act(self._best(role.name, fits, scores), speaks=False)
-        return *_awaiting(ready, span), syntax.Step(span, _checked(binds, span), step.options)
+        binds = self._attempt(
+            self._best(role.name, fits, scores)._replace(awaits=((1, ready),)), ready
+        )
+        waiting = _awaiting(ready, span, _per_cycle(step))
+        return *waiting, syntax.Step(span, _checked(binds, span), step.options)
+
+    def _attempt(self, turn: Turn, can: Expr) -> Act:
+        """An act that stays under way until it `can` take its turn."""
+        succeeds = Term(f"attempt {next(self._attempts)}", can)
+        options = tuple(option._replace(when=Ref(succeeds.name)) for option in turn.options)
+        turn = turn._replace(options=options, terms=(*turn.terms, succeeds))
+        return Act(turn, speaks=False, until=Ref(succeeds.name))
 
     def _knows(self, exprs: list[Expr]) -> Expr:
         """That the member knows every counter, and every dynamic proposition, that they read."""
@@ -113,24 +133,29 @@ class Joint(Feature):
         best, last = Term(f"{role} least", least), max(fits)
         wins = (both(fits[at], equals(scores[at], Ref(best.name))) for at in fits)
         first = op("min", *(op("if", won, at, last) for at, won in zip(fits, wins, strict=True)))
-        return Turn((Option(any_of(fits.values()), (Change(role, first),)),), terms=(best,))
+        return always([Change(role, first)])._replace(terms=(best,))
 
     def _allot(self, node: Allotment, step: syntax.Step, scope: Scope) -> syntax.Block:
         span, parts = node.span, dict[_Call, Expr]()
         for meant, call in self._parts(node, scope):
             parts[call] = either(parts.get(call, 0), meant)
         if not parts:
+            earnings = (option for option in step.options if isinstance(option, syntax.Earning))
+            self.team.quantities.earnings(earnings, scope)  # A property may still name them.
             return ()
+        if scope.dead:
+            return (step._replace(effect=syntax.Wait(span, _checked(1, span))),)
         is_open = any_of(Ref(call.note) for call in parts)
         starts = self._starts(node.jointness, parts)
         changes = tuple(Change(call.note, 1, when) for call, when in starts.items())
-        calling = syntax.Step(span, _checked(Act(Turn((Option(1, changes),)), False), span), ())
+        calls = Act(always(changes), speaks=False)
+        if node.jointness:
+            awaits = tuple((meant, _precondition(call.task.name)) for call, meant in parts.items())
+            calls = self._attempt(calls.turn._replace(awaits=awaits), any_of(starts.values()))
         waiting = syntax.Step(
             span, syntax.Wait(span, _checked(negate(is_open), span)), step.options
         )
-        if not node.jointness:
-            return calling, waiting
-        return syntax.Repeat(span, (calling,), _checked(is_open, span)), waiting
+        return syntax.Step(span, _checked(calls, span), _per_cycle(step)), waiting
 
     def _starts(self, jointness: str | None, parts: dict[_Call, Expr]) -> dict[_Call, Expr]:
         if not jointness:
@@ -147,16 +172,11 @@ class Joint(Feature):
 
     def _is_ready(self, call: _Call) -> Expr:
         busy = either(Ref(call.note), Ref(doing_name(call.task.name)))
-        return both(negate(busy), self._precondition(call))
-
-    def _precondition(self, call: _Call) -> Expr:
-        """A name for it, since the OBSERVATION sections are checked after the plans."""
-        name = f"precondition of {call.task.name}"
-        self.team.symbols.ranges[name] = (0, 1)
-        return Ref(name)
+        return both(negate(busy), _precondition(call.task.name))
 
     def _parts(self, node: Allotment, scope: Scope) -> Iterator[tuple[Expr, _Call]]:
-        team, members = self.team, self.members
+        """Each expansion has its own, but a part that leads back to its step is the same part."""
+        team, members, calls = self.team, self.members, dict(self._callers)
         for share in node.shares:
             for inner in team.expressions.members(share.family, scope):
 
@@ -165,47 +185,76 @@ class Joint(Feature):
                     task = team.expressions.sentences.one(
                         team.symbols.actions, share.task, doer, "writes"
                     )
-                    return self._call(node, scope, doer.agent, task)
+                    place = node.span, scope.agent, tuple(scope.indices.items()), task.name
+                    if place not in calls:
+                        calls[place] = call = self._call(node, scope, doer.agent, task)
+                        self._unplayed[call.note] = call, {**self._callers, place: call}
+                    return calls[place]
 
                 yield from members.cases(share.doer, inner, find)
 
     def _call(self, node: Allotment, leader: Scope, doer: str, task: Symbol) -> _Call:
-        place = node.span, leader.agent, tuple(leader.indices.items()), task.name
-        if place not in self._calls:
-            sentence = self.team.symbols.split(task.sentence)[1]
-            text = f"part {len(self._calls) + 1} [{sentence}] for {leader.agent}"
-            note = self.team.record(doer, text, "note", node.span)
-            self._calls[place] = _Call(note, doer, task, not node.jointness, node.span)
-        return self._calls[place]
+        sentence = self.team.symbols.split(task.sentence)[1]
+        text = f"part {next(self._numbers)} [{sentence}] for {leader.agent}"
+        note = self.team.record(doer, text, "note", node.span)
+        self._tasks[task.name] = None
+        self.team.symbols.ranges[_precondition(task.name).name] = (0, 1)
+        return _Call(note, doer, task, not node.jointness, node.span)
 
-    def check(self) -> None:
-        """Give each doer a plan for its part, which may hand out parts in turn."""
-        done = 0
-        while fresh := list(self._calls.values())[done:]:
-            done += len(fresh)
-            for call in fresh:
+    def plan(self) -> None:
+        """Make a plan for each part that is handed out. It may hand out parts in turn."""
+        while self._unplayed and (notes := self._handed_out()):
+            for note in notes:
+                call, self._callers = self._unplayed.pop(note)
                 self._play(call)
+            self._callers = {}
+        for task in self._tasks:
+            self.team.aliases[_precondition(task).name] = self.team[Sight].precondition(task)
+
+    def derive(self) -> None:
+        for note in self._unplayed:
+            del self.team.beliefs[note]
+
+    def _handed_out(self) -> list[str]:
+        changed = {change.name for step in self.team.live_steps() for change in changes_of(step)}
+        return [note for note in self._unplayed if note in changed]
 
     def _play(self, call: _Call) -> None:
         team, span = self.team, call.span
-        needs = team[Sight].precondition(call.task.name)
-        team.aliases[next(references(self._precondition(call)))] = needs
         task = syntax.Call(span, syntax.Sentence(span, (call.task.sentence,)))
-        ends = Act(Turn((Option(1, (Change(call.note, 0),)),)), speaks=False)
         body = (
-            *_awaiting(needs if call.waits else 1, span),
+            *_awaiting(team[Sight].precondition(call.task.name) if call.waits else 1, span),
             syntax.Step(span, task, ()),
-            syntax.Step(span, _checked(ends, span), ()),
+            syntax.Step(span, _checked(Act(Turn(()), speaks=False), span), ()),
         )
-        plan = syntax.Plan(span, (), syntax.Whenever(span, _checked(Ref(call.note), span)), body)
-        team.plans.append(team.planner.generate(plan, Scope({}, "agent", agent=call.doer)))
+        node = syntax.Plan(span, (), syntax.Whenever(span, _checked(Ref(call.note), span)), body)
+        plan = team.planner.generate(node, Scope({}, "agent", agent=call.doer))
+        team.plans.append(plan)
+        # The last step reports before stage 2, or it could wipe out a call of the same cycle.
+        *_, report = steps(plan.body)
+        reports = equals(Ref(plan.name), report.number)
+        team.after_hearing.append(always([Change(call.note, 0, reports)]))
+
+
+def _precondition(task: str) -> Ref:
+    """A name for it, since the OBSERVATION sections are checked after the plans."""
+    return Ref(f"precondition of {task}")
 
 
 def _checked(meaning: Expr | Act, span: Span) -> syntax.Extension:
     return syntax.Extension(span, Checked(meaning))
 
 
-def _awaiting(condition: Expr, span: Span) -> syntax.Block:
+def _per_cycle(step: syntax.Step) -> tuple[syntax.Earning, ...]:
+    """What it earns in every phase. Its other options belong to the last."""
+    return tuple(it for it in step.options if isinstance(it, syntax.Earning) and it.per_cycle)
+
+
+def _awaiting(
+    condition: Expr, span: Span, earnings: tuple[syntax.Earning, ...] = ()
+) -> syntax.Block:
     """A wait that takes no cycle if the condition holds already."""
-    wait = syntax.Step(span, syntax.Wait(span, _checked(condition, span)), ())
-    return (syntax.When(span, _checked(negate(condition), span), (wait,), None),) * (condition != 1)
+    if condition == 1:
+        return ()
+    wait = syntax.Step(span, syntax.Wait(span, _checked(condition, span)), earnings)
+    return (syntax.When(span, _checked(negate(condition), span), (wait,), None),)

@@ -15,7 +15,7 @@ from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.performatives import ACT, Performatives
 from lisac.front.teams.program import Change, Option, Turn, always
 from lisac.front.teams.team import Feature, Team
-from lisac.ir.expressions import Expr, Ref, any_of, both, equals, op
+from lisac.ir.expressions import Expr, Ref, any_of, both, equals, negate, op
 from lisac.ir.nodes import Variable
 from lisac.ir.teams import Commitment
 
@@ -55,6 +55,10 @@ class Ledgers(Feature):
         self._timed: dict[Owed, int] = {}
         self._written: dict[Owed, list[Span]] = {}
         """Each place where a condition reads the pattern."""
+        self.receipts: dict[Said, tuple[Said, tuple[Expr, ...]]] = {}
+        """The messages that have an ack of their own, with its cargo."""
+        self._stated: dict[Owed, dict[int | None, int]] = {}
+        """For each ack that a sender can be owed, a number for each value that it may repeat."""
 
     def holds(self, pattern: Owed) -> Expr:
         name = self._asked.setdefault(pattern, f"ledger {len(self._asked)}")
@@ -121,21 +125,44 @@ class Ledgers(Feature):
         ack = Owed(said.receiver, said.receiver, said.sender, "ack", said.topic)
         if self._entries(said, said.receiver).get(ack) and said.performative != "ack":
             lattice = team[Performatives]
-            value = said.value if lattice.states(said) else None
-            answer = lattice.message(said.receiver, said.sender, "ack", said.topic, value)
+            value = self._repeated(said)
+            values = self._stated.setdefault(ack._replace(holder=said.sender), {})
+            values.setdefault(value, len(values))
+            plain = lattice.message(said.receiver, said.sender, "ack", said.topic, value)
+            answer, cargo = self.receipts.get(said, (plain, ()))
             option = team.say(both(said.arrives, self.holds(ack)), answer, span)
-            team.last_words.setdefault((said.receiver, said.sender), []).append(option)
+            options = team.last_words.setdefault((said.receiver, said.sender), [])
+            options.append(option._replace(cargo=cargo))
 
-    def _changes(self, said: Said, holder: str) -> Iterator[Change]:
-        for entry, adds in self._entries(said, holder).items():
-            if entry in self.commitments:
-                yield Change(self.commitments[entry].name, int(adds))
+    def _repeated(self, said: Said) -> int | None:
+        return said.value if self.team[Performatives].states(said) else None
+
+    def _changed(self, said: Said, holder: str) -> Iterator[tuple[Owed, bool]]:
+        return (item for item in self._entries(said, holder).items() if item[0] in self.commitments)
+
+    def _last_stated(self, entry: Owed) -> str:
+        """The counter that tells which ack is owed, if several can be."""
+        values, owed = self._stated.get(entry, {}), self.commitments[entry]
+        if len(values) < 2:
+            return ""
+        text, span = f"value of {owed}", self.team.beliefs[owed.name].span
+        return self.team.counter(owed.holder, text, range(len(values)), span).name
 
     def sent(self, said: Said) -> Iterator[Change]:
-        return self._changes(said, said.sender)
+        for entry, adds in self._changed(said, said.sender):
+            yield Change(self.commitments[entry].name, int(adds))
+            if adds and (last := self._last_stated(entry)):
+                yield Change(last, self._stated[entry].get(self._repeated(said), 0))
+            if not adds and entry in self._timed:
+                yield Change(_timer_name(entry), 0)
 
     def heard(self, said: Said) -> Iterator[Change]:
-        return self._changes(said, said.receiver)
+        repeats = said.performative == "ack" and said.value is not None
+        for entry, adds in self._changed(said, said.receiver):
+            fits: Expr = 1
+            if repeats and (last := self._last_stated(entry)):
+                fits = equals(Ref(last), self._stated[entry].get(said.value, -1))
+            yield Change(self.commitments[entry].name, int(adds), fits)
 
     # ---- Time-outs
 
@@ -151,12 +178,19 @@ class Ledgers(Feature):
         timeouts = self.team[Channels].timeouts
         timeouts[said.name] = max(timeouts.get(said.name, 0), cycles)
         self._timed[awaited[0]] = max(self._timed.get(awaited[0], 0), cycles)
-        return Change(_timer_name(awaited[0]), cycles)
+        timer = Ref(_timer_name(awaited[0]))
+        return Change(timer.name, op("if", equals(timer, 0), cycles, op("min", timer, cycles)))
 
     def finish(self) -> None:
         for entry, longest in self._timed.items():
             if entry in self.commitments:
                 self._count_down(entry, longest)
+        paid = [
+            Change(last, 0, negate(Ref(commitment.name)))
+            for entry, commitment in self.commitments.items()
+            if (last := self._last_stated(entry))
+        ]
+        self.team.after_hearing.append(always(paid))
         for pattern, fitting in self._fitting().items():
             for span in self._written.get(pattern, ()):
                 self.problems.spend("terms", len(fitting), span)

@@ -31,7 +31,7 @@ class Maintenance(Feature):
         self._ages: dict[tuple[str, Fact], str] = {}
         self._sees: dict[tuple[str, str], Expr] = {}
 
-    def check(self) -> None:
+    def derive(self) -> None:
         team = self.team
         self._facts, self._sight, self._minds = team[Facts], team[Sight], team[Attitudes].minds
         for (member, observer, topic), glimpse in self._sight.facts.items():

@@ -29,10 +29,17 @@ class Said(NamedTuple):
     """The truth or the number that it states, asks to have confirmed, or acknowledges."""
     words: str = ""
     """Its content as people read it, where that is more than the topic."""
+    origin: str = ""
+    """Who asked first, where that tells a forwarded conversation from others on the topic."""
 
     @property
     def content(self) -> str:
-        return self.words or self.topic.name
+        text = self.words or self.topic.name
+        return f"{text} for {self.origin}" if self.origin else text
+
+    @property
+    def asker(self) -> str:
+        return f"{self.sender} for {self.origin}" if self.origin else self.sender
 
     @property
     def name(self) -> str:

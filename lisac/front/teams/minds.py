@@ -43,6 +43,7 @@ class Minds:
         self._doubts: dict[str, Counter] = {}
         self._doubted: dict[str, None] = {}
         self._knowing: dict[str, Counter] = {}
+        self._unsure: set[str] = set()
 
     def share(self, member: str, topic: Topic, span: Span) -> Symbol | None:
         """The member's belief or counter, new if need be. A counter copies the others' range."""
@@ -94,14 +95,32 @@ class Minds:
 
     # ---- Counters
 
-    def may_not_know(self, counter: Symbol) -> Counter:
-        """From now on the member knows this value only once it is told."""
+    def may_not_know(self, counter: Symbol, if_live: bool = False) -> Counter:
+        """From now on the member knows this value only once it is told.
+
+        `if_live` is for a step that may be switched off: if all are, `settle` undoes this.
+        """
+        if not if_live:
+            self._unsure.add(counter.name)
         if counter.name not in self._knowing:
             member, sentence = self._team.symbols.split(counter.sentence)
             self._knowing[counter.name] = self._mode(
                 member, f"knowledge of [{sentence}]", _KNOWING, counter.span
             )
         return self._knowing[counter.name]
+
+    def settle(self) -> None:
+        for counter in self._knowing.keys() - self._unsure:
+            knowing = self._knowing.pop(counter).name
+            del self._team.counters[knowing]
+            self._team.aliases[knowing] = 1
+
+    def certainty(self, symbol: Symbol) -> set[tuple[str, int]]:
+        """Each name and value that shows the member to be sure of this note or counter."""
+        if symbol.kind == "counter":
+            knowing = self._knowing.get(symbol.name)
+            return {(knowing.name, 1)} if knowing else set()
+        return {(symbol.name, 1), (self.kept_doubt(symbol.name), Stance.DISBELIEVES)}
 
     def knows(self, symbol: Symbol) -> Expr:
         """The value of a counter, or whether a proposition is true."""

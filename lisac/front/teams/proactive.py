@@ -8,12 +8,14 @@ from lisac.front.teams.attitudes import Attitudes
 from lisac.front.teams.channels import Channels, Ends
 from lisac.front.teams.facts import ASKS, TELLS, Fact, Facts
 from lisac.front.teams.flow import Traffic, derive
+from lisac.front.teams.ledgers import Ledgers
 from lisac.front.teams.messages import Said, Topic
-from lisac.front.teams.minds import firm
+from lisac.front.teams.minds import Stance, firm
 from lisac.front.teams.performatives import Performatives
 from lisac.front.teams.program import Change, Flow, Option, Term, Turn, always, cargo_name
 from lisac.front.teams.team import Feature, Team
 from lisac.ir.expressions import Expr, Ref, any_of, both, equals, negate, op, total
+from lisac.ir.intervals import Interval
 
 ASK = "active-ask"
 
@@ -26,6 +28,8 @@ class Proactive(Feature):
         self._tells: dict[Ends, list[Option]] = {}
         self._carried: dict[Said, Fact] = {}
         """The messages that carry the values of counters."""
+        self._returned: dict[Said, Fact] = {}
+        """The acks that bring those values back."""
         self._recency: dict[tuple[str, str, Fact], str] = {}
         self._countdowns: list[str] = []
         self._snapshots: tuple[list[Term], list[Term]] = [], []
@@ -33,7 +37,7 @@ class Proactive(Feature):
         self._upkeep: list[Change] = []
         self._shown: list[Change] = []
 
-    def check(self) -> None:
+    def derive(self) -> None:
         team = self.team
         self._facts, self._minds, self._channels = (
             team[Facts],
@@ -74,11 +78,14 @@ class Proactive(Feature):
                 believes = self._minds.holds(held[0], firm(truth))
                 yield int(firm(truth)), team.say(both(when, believes), said, fact.span)
             return
-        said = Said(*ends, "inform-ref", fact.topic, None, fact.name)
+        said = _carrying(fact, ends)
         self._carried[said] = fact
-        self._channels.carry(ends, [team.symbols.ranges[own.name] for own in held])
+        self._channels.carry(ends, self._ranges(ends[0], fact))
         option = team.say(both(when, self._facts.knows(held)), said, fact.span)
         yield 1, option._replace(cargo=tuple(Ref(own.name) for own in held))
+
+    def _ranges(self, member: str, fact: Fact) -> list[Interval]:
+        return [self.team.symbols.ranges[own.name] for own in self._facts.held(member, fact)]
 
     # ---- Telling
 
@@ -95,10 +102,23 @@ class Proactive(Feature):
             if fact.parts[1:]:
                 self._upkeep.append(Change(view, 0, changes))
             for stance, option in self._statements(fact, ends, when):
-                made = Change(pause, self._facts.repeat) if pause else Change(view, stance)
+                made = [Change(pause, self._facts.repeat) if pause else Change(view, stance)]
+                if pause and option.cargo:
+                    self._ask_receipt(fact, ends)
+                elif pause:  # The needer may change its mind although no ack says so.
+                    opposite = firm(stance == Stance.DISBELIEVES)
+                    made.append(Change(view, 0, equals(Ref(view), int(opposite))))
                 is_news = both(option.when, op("!=", Ref(view), stance))
-                told = option._replace(when=is_news, changes=(made,), earns=TELLS)
+                told = option._replace(when=is_news, changes=tuple(made), earns=TELLS)
                 self._tells.setdefault(ends, []).append(told)
+
+    def _ask_receipt(self, fact: Fact, ends: Ends) -> None:
+        """The ack repeats the values, since the provider's may have changed meanwhile."""
+        provider, needer = ends
+        ack = Said(needer, provider, "ack", fact.topic, None, f"{fact.name} as told")
+        self._returned[ack] = fact
+        self._channels.carry((needer, provider), self._ranges(provider, fact))
+        self.team[Ledgers].receipts[_carrying(fact, ends)] = ack, tuple(_cargo(fact, ends))
 
     def _hearsay(self, fact: Fact, member: str) -> tuple[Expr, Expr]:
         """Whether what the member holds came in a message, and whether this cycle changed it."""
@@ -130,7 +150,7 @@ class Proactive(Feature):
             option = team.say(when, question, fact.span, Change(pause, facts.repeat))
             options.append(option._replace(earns=ASKS))
             answers = self._statements(fact, (provider, needer), question.arrives)
-            team.answers.setdefault((ASK, provider, needer), []).extend(o for _, o in answers)
+            team.answers.setdefault((needer, provider, ASK), []).extend(o for _, o in answers)
         team.volunteering.append(Turn(tuple(options), terms=terms))
 
     def _choice(
@@ -164,23 +184,18 @@ class Proactive(Feature):
     # ---- Hearing counters
 
     def heard(self, said: Said) -> Iterator[Change]:
-        member, ends = said.receiver, (said.sender, said.receiver)
-        view = self._minds.views.get((member, said.sender, said.topic))
-        if fact := self._carried.get(said):
-            held = self._facts.held(member, fact)
-            values = [Ref(cargo_name(" to ".join(ends), at)) for at in range(len(held))]
+        member, fact = said.receiver, self._carried.get(said) or self._returned.get(said)
+        if not fact:
+            return
+        held, values = self._facts.held(member, fact), _cargo(fact, (said.sender, member))
+        if said in self._carried:
             is_competent = self.team[Attitudes].is_competent(member, said.topic)
             for own, value in zip(held, values, strict=True):
                 is_sure = self._minds.knows(own) if is_competent else 0
                 yield from self._facts.adopt(own, value, negate(is_sure))
-            if view:
-                agrees = negate(_differ([Ref(own.name) for own in held], values))
-                self._shown.append(Change(view.name, agrees, said.arrives))
-        elif view and said.performative == "ack" and said.value is None:
-            fact = self._facts.of.get(said.topic)
-            told = fact and Said(*ends[::-1], "inform-ref", said.topic, None, fact.name)
-            if told in self._carried and self._channels.is_lossy(*ends[::-1]):
-                yield Change(view.name, 1)
+        if view := self._minds.views.get((member, said.sender, said.topic)):
+            agrees = negate(_differ([Ref(own.name) for own in held], values))
+            self._shown.append(Change(view.name, agrees, said.arrives))
 
     def finish(self) -> None:
         team = self.team
@@ -198,6 +213,15 @@ class Proactive(Feature):
             for fact, t in self._flow.items()
         )
         return replace(program, team=program.team._replace(flow=flow))
+
+
+def _carrying(fact: Fact, ends: Ends) -> Said:
+    return Said(*ends, "inform-ref", fact.topic, None, fact.name)
+
+
+def _cargo(fact: Fact, ends: Ends) -> list[Ref]:
+    """The values of the fact, as the channel delivers them."""
+    return [Ref(cargo_name(" to ".join(ends), at)) for at in range(len(fact.parts))]
 
 
 def _differ(first: list[Expr] | list[Ref], second: list[Expr] | list[Ref]) -> Expr:

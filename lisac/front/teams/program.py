@@ -14,7 +14,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from lisac.diagnostics import Span
-from lisac.front.program import Act, Action, Program, steps
+from lisac.front.program import Act, Action, Block, Plan, Program, Repeat, Step, When, steps
 from lisac.ir.expressions import Expr, Ref
 from lisac.ir.intervals import Interval
 from lisac.ir.nodes import SignalKind, Variable
@@ -83,6 +83,8 @@ class Turn(NamedTuple):
     """For an act: its precondition fails."""
     terms: tuple[Term, ...] = ()
     """Worked out first, in order."""
+    awaits: tuple[tuple[Expr, Expr], ...] = ()
+    """For an act that can wait: each condition that it waits for, after when it does."""
 
 
 def always(changes: Iterable[Change]) -> Turn:
@@ -160,11 +162,33 @@ class Teamwork(NamedTuple):
     outlooks: tuple[Outlook, ...] = ()
     spare_channels: tuple[tuple[str, Span], ...] = ()
     """Those that carry no message either way, and that no step or condition names."""
+    shares: tuple[tuple[str, str], ...] = ()
+    """Each member and reward whose share is a reward too, under its full name."""
 
     def owner(self, name: str) -> str:
         """The member that this full name belongs to, if any."""
         found = _OWNER.match(name)
         return found[1] if found and found[1] in self.members else ""
+
+
+def live(plan: Plan) -> Iterator[Step | When | Repeat]:
+    """Its steps, branches and loops, less those that a constant switches off."""
+
+    def within(block: Block) -> Iterator[Step | When | Repeat]:
+        for item in block:
+            yield item
+            if isinstance(item, Repeat):
+                yield from within(item.body)
+            elif isinstance(item, When):
+                yield from within(item.then if item.condition != 0 else ())
+                yield from within(item.otherwise if item.condition != 1 else ())
+
+    return within(plan.body if plan.context != 0 or plan.number == 0 else ())
+
+
+def changes_of(step: Step) -> Iterator[Change]:
+    for option in step.effect.turn.options if isinstance(step.effect, Act) else ():
+        yield from option.changes
 
 
 def options(program: Program, team: Teamwork) -> Iterator[Option]:

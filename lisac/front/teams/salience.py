@@ -81,8 +81,9 @@ class Limiter:
                     return replace(item, then=self._block(then), otherwise=self._block(otherwise))
                 case Repeat(body):
                     return replace(item, body=self._block(body))
-                case Step(_, Act(turn, speaks)):
-                    return replace(item, effect=Act(self._storing(turn, is_step=True), speaks))
+                case Step(_, Act() as act):
+                    turn = self._storing(act.turn, is_step=True)
+                    return replace(item, effect=act._replace(turn=turn))
             return item
 
         return tuple(map(changed, block))

@@ -220,7 +220,8 @@ class Sight(Feature):
                 None if isinstance(claim, syntax.Counter) else int(not isinstance(claim, Denial))
             )
             made = Claim(self._topic(claim, scope), truth, is_effect, holds, claim.span)
-            self.claims.setdefault(action, []).append(made)
+            if holds != 0:
+                self.claims.setdefault(action, []).append(made)
 
     def _second_view(self, node: SecondView, scope: Scope) -> Expr:
         holder = self.team[Attitudes].holder(node.holder, node.span, scope)

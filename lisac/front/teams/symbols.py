@@ -5,6 +5,7 @@ from lisac.front.problems import Problems, Skip
 from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols
 from lisac.front.teams.phrases import ACTS
 from lisac.front.teams.program import full_name
+from lisac.ir.nodes import CYCLES
 from lisac.ir.sentences import closest, key
 
 
@@ -13,6 +14,8 @@ class TeamSymbols(Symbols):
         super().__init__(problems)
         self.members: dict[str, str] = {}
         """Their names, by key."""
+        self.shares: dict[tuple[str, str], None] = {}
+        """Each member and reward of which a query asks for the share."""
 
     def split(self, sentence: str) -> tuple[str, str]:
         """The member that a sentence begins with, if any, and the rest."""
@@ -50,6 +53,12 @@ class TeamSymbols(Symbols):
             hint = f"say whose, as in {space.name('<...>'.join(of(owners[0])))}"
             raise self._problems.report(title, span, hint)
         return of(owners[0] if owners else scope.agent)
+
+    def earned(self, reward: str, scope: Scope) -> str:
+        if not scope.agent or reward == CYCLES:
+            return reward
+        self.shares[scope.agent, reward] = None
+        return full_name(scope.agent, reward)
 
     def spellings(self, sentence: str) -> set[str]:
         return {sentence, self.split(sentence)[1]}

@@ -1,6 +1,6 @@
 """The team as it is being checked: what its features share, and what they add to the program."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from lisac.diagnostics import Span
@@ -9,14 +9,14 @@ from lisac.front.entries import Entries
 from lisac.front.expressions import Expressions
 from lisac.front.plans import Plans
 from lisac.front.problems import GiveUp
-from lisac.front.program import Act, Belief, Counter, Plan, Program, belief_name, counter_name
+from lisac.front.program import Act, Belief, Counter, Plan, Program, Step, belief_name, counter_name
 from lisac.front.quantities import Quantities
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.core import Denial, Task, Written
 from lisac.front.teams.members import Members
 from lisac.front.teams.messages import Kind, Said, Topic
-from lisac.front.teams.program import Change, Option, Turn, full_name
+from lisac.front.teams.program import Change, Option, Turn, full_name, live
 from lisac.front.teams.symbols import TeamSymbols
 from lisac.ir.expressions import Expr
 from lisac.ir.nodes import BeliefKind, RecordKind, Variable
@@ -55,6 +55,12 @@ class Feature:
 
     def react(self, said: Said) -> None:
         """This message can be sent. Whatever is said in answer gets here too."""
+
+    def plan(self) -> None:
+        """Add the plans that those so far call for. It alternates with `react`."""
+
+    def derive(self) -> None:
+        """Draw conclusions from all plans. What it says gets to `react`, but makes no plan."""
 
     def sent(self, said: Said) -> Iterable[Change]:
         """What it changes in its sender. All messages are known by now."""
@@ -107,8 +113,9 @@ class Team:
         self.preparing: list[Turn] = []
         self.volunteering: list[Turn] = []
         """What is said unasked, between the answers and the last words."""
-        self.answers: dict[Hashable, list[Option]] = {}
-        """The options of each turn that follows the plans' acts, by any key."""
+        self.answers: dict[tuple[str, ...], list[Option]] = {}
+        """The options of each turn that follows the plans' acts. Its key begins with the ends of
+        the channel that brings what it answers."""
         self.last_words: dict[Hashable, list[Option]] = {}
         """The same, for the turns that end the cycle's speaking."""
         self._topics: dict[tuple[Kind, str], Topic] = {}
@@ -121,6 +128,11 @@ class Team:
 
     def add_condition(self, node: type, meaning: Callable[[Any, Scope], Expr]) -> None:
         self.expressions.extensions[node] = meaning
+
+    def live_steps(self) -> Iterator[Step]:
+        """Those of all plans so far that no constant switches off."""
+        for plan in (*self.program.plans, *self.plans):
+            yield from (item for item in live(plan) if isinstance(item, Step))
 
     # ---- Messages
 

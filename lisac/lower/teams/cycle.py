@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lisac.front.program import Act, Program, act_name, steps
-from lisac.front.teams.program import Teamwork, Turn, ended
+from lisac.front.teams.program import Teamwork, Turn, ended, full_name
 from lisac.front.teams.strata import Targets, strata
-from lisac.ir.expressions import Expr, Ref
-from lisac.ir.nodes import Model, Stage, Subject
+from lisac.ir.expressions import Expr, Ref, references
+from lisac.ir.nodes import Earn, Model, Stage, Subject
 from lisac.ir.teams import Team
 from lisac.lower import Select
 from lisac.lower.cycle import Cycle
@@ -39,8 +39,24 @@ class TeamCycle(Cycle):
         return replace(
             model,
             subjects=(*model.subjects, *self._subjects()),
+            stages=tuple(
+                replace(stage, statements=(*stage.statements, *self._shares(stage)))
+                for stage in model.stages
+            ),
+            rewards=(*model.rewards, *(full_name(*share) for share in team.shares)),
             team=Team(tuple(team.members), channels, team.commitments),
         )
+
+    def _shares(self, stage: Stage) -> Iterator[Earn]:
+        """A member's share of a reward is what it earns itself, and what the world does."""
+        channels = [link.channel for link in self.team.links]
+        senders = {channel.name: channel.sender for channel in channels}
+        senders |= {m.name: m.sender for channel in channels for m in channel.messages}
+        for earn in (each for each in stage.statements if isinstance(each, Earn)):
+            earner = senders.get(earn.subject) or self.team.owner(earn.subject)
+            for member, reward in self.team.shares:
+                if reward == earn.reward and earner in ("", member):
+                    yield replace(earn, reward=full_name(member, reward))
 
     def _subjects(self) -> Iterator[Subject]:
         for channel, carrying, *_ in self.team.links:
@@ -68,6 +84,8 @@ class TeamCycle(Cycle):
         for plan, step, act in self.acts:
             if not act.speaks:
                 self._take(act.turn, under_way(plan, step))
+                for term in references(act.until):  # Stage 5 reads it.
+                    self.store.put(term, self.turns.read(term))
         yield code.stage("take notes")
         early, late = strata(self.program.rules, team.observing)
         self._reason(early)
