@@ -14,7 +14,10 @@ from lisac.runtime.envelopes import envelope_of
 from lisac.runtime.messages import Letter, conversation
 from tests.deployment.support import Network
 from tests.teams.generator import random_team
-from tests.teams.support import SPECS, team
+from tests.teams.support import SPECS, edited, team
+from tests.teams.test_answers import ASKERS, BY_HAND, RESTATING
+from tests.teams.test_needs import DEAD_CASE
+from tests.teams.test_team_plans import LAPSE
 
 DIVER = """
 WORLD
@@ -99,6 +102,22 @@ def test_random_members_behave_as_in_lock_step():
 @pytest.mark.parametrize("spec", ["meeting", "hotel", "design-world", "survey-team"])
 def test_the_members_of_the_specs_do(spec):
     assert imitate(lisac.load(SPECS / f"{spec}.lisa"), 1, 150) > 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ASKERS,
+        edited(ASKERS, *BY_HAND),
+        edited(RESTATING, "{[0, 1, 0]}", "{[0.3, 2, 0]}"),
+        DEAD_CASE,
+        LAPSE,
+        edited(LAPSE, "+^[Bound]", "when false\nhave B do [Go]\nend") + "AGENT B\nACTIONS\nGo.",
+    ],
+    ids=["relay", "written replies", "time-out", "dead case", "role", "dead part"],
+)
+def test_members_that_relay_wait_and_bind_do(text):
+    assert imitate(team(text), 1, 30) > 0
 
 
 def test_a_member_that_sees_a_teammate_is_refused():

@@ -27,12 +27,17 @@ class Member:
     size: int
     outbox: deque = field(default_factory=deque)
     ledger: set = field(default_factory=set)
+    stated: dict = field(default_factory=dict)
     log: list = field(default_factory=list)
 
     def book(self, message, mine):
         """Entries are (I am the debtor, what, topic)."""
-        performative, topic, _ = message
+        performative, topic, sign = message
         is_question = performative.startswith("query")
+        if mine and performative != "ack":
+            self.stated[topic] = 0 if is_question else sign
+        if not mine and performative == "ack" and sign not in (0, self.stated[topic]):
+            return
         if not is_question:
             self.ledger.discard((mine, "ack", topic))
         if performative != "ack":

@@ -1,5 +1,6 @@
 """Short ways to run a team and to read what it said."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ from lisac.ir.verify import verify
 from lisac.runtime.messages import Letter, conversation
 
 SPECS = Path(__file__).parents[2] / "specs"
+ENGINE = {"engine": name} if (name := os.environ.get("LISAC_TEAM_ENGINE")) else {}
+"""Set it to `storm` or `prism` to have that peer work out each `value`."""
 
 
 def team(text, **constants):
@@ -30,8 +33,20 @@ def said(compiled, cycles=40):
 
 
 def value(compiled, formula):
-    [result] = compiled.check(formula).results
+    [result] = compiled.check(formula, **ENGINE).results
     return float(result.value)
+
+
+def chance(text, goal, **constants):
+    return value(team(text, **constants), f"P=? [ F {goal} ]")
+
+
+def edited(text, *pairs):
+    """With each old text, which must be there, replaced by the new one after it."""
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    return text
 
 
 def errors(load, *arguments):

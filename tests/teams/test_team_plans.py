@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.teams.support import team, value
+from tests.teams.support import chance, edited, team, value
 
 CREW = """
 CONSTANTS
@@ -107,3 +107,107 @@ For each d in 1..2: Boat and Diver <d>. unacknowledged
     boat = team(text)
     assert value(boat, "P=? [ F #[Chosen] = 2 ]") == pytest.approx(1 / 3)
     assert value(boat, 'R{"asks"}=? [ C<=40 ]') == pytest.approx(2)
+
+
+HEAVE = """
+AGENT Boat
+INITIAL ACTIONS
+[Heave.]
+[Heave.]
++^[Finished]
+EXECUTABLE PLANS
+To [Heave] do
+  jointly AND have for each d in 1..2: Diver <d> do [Lift] within 1.
+AGENT Diver <d> for each d in 1..2
+COUNTERS
+Lifts. {0..3}
+ACTIONS
+Lift. {Lifted [1, 5, 0]}
+REASONING
+If ^[Lifted] then +#[Lifts].
+"""
+LAPSE = """
+AGENT A
+COUNTERS
+R. {0..2}
+INITIAL BELIEFS
+Free 2.
+INITIAL ACTIONS
+wait until true
+bind #[R] to d in 1..2 where ^[Free <d>]
++^[Bound]
+AGENT B
+INITIAL BELIEFS
+Free 1. {0}
+INITIAL ACTIONS
+[Give A an inform that ^[Free 2] is false.]
+[Give A an inform that ^[Free 1] is false.]
+CHANNELS
+B to A.
+"""
+WAITING = """
+AGENT A
+COUNTERS
+R. {1..2}
+PERCEPTION PROCESS
+Ready. {[], [1, 3, 0], [0, 1, 0]}
+INITIAL ACTIONS
+bind #[R] to d in 1..2 where ^[Ready] {t: 1 per cycle}
+"""
+AGAIN = "repeat\n[Heave.]\n+#[Round]\nuntil #[Round] = 2\nCOUNTERS\nRound. {0..2}\nINITIAL ACTIONS"
+
+
+@pytest.mark.parametrize("edits", [(), ("[Heave.]\n[Heave.]", AGAIN)], ids=["called", "looped"])
+@pytest.mark.parametrize("jointness", ["AND", "OR"])
+def test_a_joint_step_runs_again_although_its_last_parts_are_still_running(edits, jointness):
+    assert chance(edited(HEAVE, "AND", jointness, *edits), "#[Diver 1: Lifts] = 2") == 1
+
+
+def test_each_call_of_a_procedure_has_its_own_parts():
+    step = "have Diver 1 do [Work] within 1"
+    text = edited(HEAVE, "jointly AND have for each d in 1..2: Diver <d> do [Lift] within 1", step)
+    text += "EXECUTABLE PLANS\nTo [Work] do\n+#[Lifts]\nwait until false within 5."
+    assert chance(text, "#[Diver 1: Lifts] = 2") == 1
+
+
+def test_a_part_that_is_handed_out_as_the_last_one_reports_is_done():
+    # The first lift ends in cycle 3, and reports in cycle 4, as the second is handed out.
+    text = edited(HEAVE, "jointly AND ", "", "[1, 5, 0]", "[1, 2, 0]", "[Heave.]\n[Heave.]", AGAIN)
+    assert chance(text, "#[Diver 1: Lifts] = 2") == 1
+
+
+def test_a_part_can_lead_back_to_its_own_step():
+    text = edited(
+        HEAVE, "do [Lift] within", "do [Lift] and me do [Heave] within", "jointly AND ", ""
+    )
+    assert chance(text, "#[Diver 1: Lifts] = 1") == 1
+
+
+def test_a_plan_does_not_go_on_without_its_role():
+    assert chance(LAPSE, "^[Bound]") == 0
+
+
+def test_a_role_that_lapsed_is_bound_when_someone_fits_again():
+    text = edited(
+        LAPSE, "^[Free 1] is false", "^[Free 1]", "<d>]", "<d>] {once: 1, t: 1 per cycle}"
+    )
+    assert chance(text, "^[Bound] and #[R] = 1") == 1
+    assert [value(team(text), f'R{{"{name}"}}=? [ C<=10 ]') for name in ("once", "t")] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("step", "cycles"),
+    [
+        ("bind #[R] to d in 1..2 where ^[Ready]", 4),
+        ("have me do [Go]", 5),
+        ("jointly AND have me do [Go]", 5),
+        ("have for each d in 1..2 where d > 2: me do [Go]", 0),
+    ],
+)
+def test_a_team_step_earns_in_each_of_its_cycles_or_once(step, cycles):
+    # Ready in state 3. The part ends in cycle 4, and reports in cycle 5.
+    old = "bind #[R] to d in 1..2 where ^[Ready] {t: 1 per cycle}"
+    text = edited(WAITING, old, step + " {t: 1 per cycle, once: 1}")
+    compiled = team(text + "ACTIONS\nGo.\nOBSERVATION\nDoing [Go] needs ^[Ready].")
+    assert value(compiled, 'R{"t"}=? [ C<=10 ]') == cycles
+    assert value(compiled, 'R{"once"}=? [ C<=10 ]') == min(cycles, 1)
