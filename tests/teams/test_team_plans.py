@@ -107,6 +107,9 @@ For each d in 1..2: Boat and Diver <d>. unacknowledged
     boat = team(text)
     assert value(boat, "P=? [ F #[Chosen] = 2 ]") == pytest.approx(1 / 3)
     assert value(boat, 'R{"asks"}=? [ C<=40 ]') == pytest.approx(2)
+    # Once the role is bound, it lets the ranges be forgotten.
+    boat = team(edited(text, "CHANNELS", "wait until false\nCHANNELS"))
+    assert value(boat, 'R{"asks"}=? [ C<=40 ]') == pytest.approx(2)
 
 
 HEAVE = """

@@ -9,7 +9,7 @@ from lisac.front.teams.cooperation import Cooperation
 from lisac.front.teams.facts import Fact, Facts
 from lisac.front.teams.messages import Topic
 from lisac.front.teams.performatives import Performatives
-from lisac.front.teams.program import changes_of, live
+from lisac.front.teams.program import changes_of, live, reading
 from lisac.front.teams.sight import Sight
 from lisac.front.teams.team import Team
 from lisac.ir.expressions import (
@@ -82,7 +82,7 @@ def _tests(team: Team) -> Iterator[tuple[Expr, Expr]]:
     hidden |= {counter.name for counter in team.counters.values() if counter.hidden}
     for rule in (rule for target in team.program.rules for rule in target):
         if rule.write.members[0] not in hidden:
-            yield 1, both(rule.condition, _reading(rule.write.index, rule.write.amount))
+            yield 1, both(rule.condition, reading(rule.write.index, rule.write.amount))
     yield from ((1, objection) for objection in team[Cooperation].objections)
     questions = _questions(team)
     for plan in (*team.program.plans, *team.plans):
@@ -93,7 +93,7 @@ def _tests(team: Team) -> Iterator[tuple[Expr, Expr]]:
         yield equals(Ref(plan.name), 0), context
         is_running = op("!=", Ref(plan.name), 0)
         for item in live(plan):
-            yield is_running, _reading(*_read_at_once(item, questions))
+            yield is_running, reading(*_read_at_once(item, questions))
             if isinstance(item, Step):
                 yield from _step_tests(equals(Ref(plan.name), item.number), item, team)
 
@@ -109,7 +109,7 @@ def _step_tests(here: Expr, step: Step, team: Team) -> Iterator[tuple[Expr, Expr
         case Do(action):
             doing, claims = Ref(doing_name(action)), sight.claims.get(action, ())
             yield doing, sight.precondition(action)
-            yield doing, _reading(*(claim.when for claim in claims))
+            yield doing, reading(*(claim.when for claim in claims))
         case Act(turn, _, until):
             for meant, condition in turn.awaits:
                 yield both(here, negate(until)), both(meant, substitute(condition, team.aliases))
@@ -144,11 +144,6 @@ def _questions(team: Team) -> dict[str, set[str]]:
         if (fact := facts.of.get(said.topic))
         and team[Performatives].is_a(said.performative, "request")
     }
-
-
-def _reading(*exprs: Expr) -> Expr:
-    """A condition that always holds, and reads the same names."""
-    return all_of(equals(Ref(name), Ref(name)) for expr in exprs for name in references(expr))
 
 
 def _sources(team: Team) -> Iterator[tuple[str, Topic, int | None]]:

@@ -9,7 +9,7 @@ from lisac.front import syntax
 from lisac.front.program import Act, doing_name, steps
 from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.facts import Facts
-from lisac.front.teams.program import Change, Term, Turn, always, changes_of
+from lisac.front.teams.program import Change, Term, Turn, always, changes_of, reading
 from lisac.front.teams.sight import Sight
 from lisac.front.teams.team import Checked, Feature, Team
 from lisac.ir.expressions import (
@@ -98,9 +98,8 @@ class Joint(Feature):
         if not fits:
             raise self.problems.report("this range is empty", node.binding.span, "widen it")
         ready = both(self._knows([*fits.values(), *scores.values()]), any_of(fits.values()))
-        binds = self._attempt(
-            self._best(role.name, fits, scores)._replace(awaits=((1, ready),)), ready
-        )
+        awaits = ((1, both(ready, reading(*scores.values()))),)
+        binds = self._attempt(self._best(role.name, fits, scores)._replace(awaits=awaits), ready)
         waiting = _awaiting(ready, span, _per_cycle(step))
         return *waiting, syntax.Step(span, _checked(binds, span), step.options)
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from lisac.diagnostics import Span
 from lisac.front.program import Act, Action, Block, Plan, Program, Repeat, Step, When, steps
-from lisac.ir.expressions import Expr, Ref
+from lisac.ir.expressions import Expr, Ref, all_of, equals, references
 from lisac.ir.intervals import Interval
 from lisac.ir.nodes import SignalKind, Variable
 from lisac.ir.teams import Channel, Commitment
@@ -169,6 +169,11 @@ class Teamwork(NamedTuple):
         """The member that this full name belongs to, if any."""
         found = _OWNER.match(name)
         return found[1] if found and found[1] in self.members else ""
+
+
+def reading(*exprs: Expr) -> Expr:
+    """A condition that always holds, and reads the same names."""
+    return all_of(equals(Ref(name), Ref(name)) for expr in exprs for name in references(expr))
 
 
 def live(plan: Plan) -> Iterator[Step | When | Repeat]:
