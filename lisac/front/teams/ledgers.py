@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from lisac.diagnostics import Span
@@ -141,9 +142,12 @@ class Ledgers(Feature):
         return (item for item in self._entries(said, holder).items() if item[0] in self.commitments)
 
     def _last_stated(self, entry: Owed) -> str:
-        """The counter that tells which ack is owed, if several can be."""
+        """A counter for which ack is owed, if several can be and anything reads the debt."""
         values, owed = self._stated.get(entry, {}), self.commitments[entry]
-        if len(values) < 2:
+        patterns = map(Owed._make, product(*((part, None) for part in entry)))
+        if len(values) < 2 or (
+            entry not in self._timed and self._written.keys().isdisjoint(patterns)
+        ):
             return ""
         text, span = f"value of {owed}", self.team.beliefs[owed.name].span
         return self.team.counter(owed.holder, text, range(len(values)), span).name
