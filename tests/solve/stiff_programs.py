@@ -32,8 +32,10 @@ def stiff_program(seed):
     """An agent waits for sensors to fail together, or for a long streak, and may give up."""
     dice = random.Random(seed)
 
-    def rare():
-        return f"{dice.choice((1, 3, 7))}e-{dice.choice((2, 4, 6, 9, 12, 20, 45, 110, 290))}"
+    def rare(times=1):
+        """Its power of so many `times` can underflow, but keeps the reference's fractions short."""
+        powers = [it for it in (2, 4, 6, 9, 12, 20, 45, 110, 290) if it * times <= 450]
+        return f"{dice.choice((1, 3, 7))}e-{dice.choice(powers)}"
 
     def ending(name, delay):
         chance = dice.choice(("0.1", "0.5", "0.9", rare()))
@@ -44,7 +46,8 @@ def stiff_program(seed):
         return dice.choice(("", "", f" {{cost: {dice.choice(('1', '5', '1e60', rare()))}}}"))
 
     sensors, streak, slip = dice.randint(1, 4), dice.choice((1, 3, 8, 20)), rare()
-    hit, quitting = dice.choice(("0.5", "0.001", rare())), ending("Quit", 1)
+    hit, quitting = dice.choice(("0.5", "0.001", rare(streak))), ending("Quit", 1)
+    glitch = rare(sensors if streak < 8 else sensors * streak)
     options = [
         f"[Wait.]{cost()}",
         f"[Wait.]{cost()}",
@@ -54,12 +57,12 @@ def stiff_program(seed):
         f"[Risk.]{cost()}",
     ]
     plans = [options[0], *dice.sample(options[1:], dice.choice((0, 0, 1, 1, 2, 3)))]
-    bound = dice.choice((0, 3, streak + 4, 30))
+    bound = dice.choice((0, 3, 7, min(streak, 8) + 4))
     return "\n".join(
         [
             f"COUNTERS\nStreak. {{0..{streak}}}",
             "INITIAL ACTIONS\n[Wait.]",
-            f"PERCEPTION PROCESS\nFor each i in 1..{sensors}: Glitch <i>. {{[], [{rare()}, 1, 0]}}",
+            f"PERCEPTION PROCESS\nFor each i in 1..{sensors}: Glitch <i>. {{[], [{glitch}, 1, 0]}}",
             f"ACTIONS\nWait. {{Hit [{hit}, 1, 0], Missed [1 - {hit}, 1, 0]}}",
             "Dawdle. {Idled [1, 2, 1]}",
             f"Risk. {{Idled [1 - {slip}, 1, 0], {dice.choice(('Won', 'Lost'))} [{slip}, 1, 0]}}",

@@ -12,7 +12,7 @@ from lisac.solve.certificate import LOWER, UPPER, Candidates, Members, Proof, ce
 from lisac.solve.equations import doubles, portfolio
 from lisac.solve.values import Tier, UnsolvedError
 from lisac.solve.wide.policy_iteration import PolicyIteration
-from tests.solve import stiff
+from tests.solve import stiff, stiff_programs
 from tests.solve.stiff import GOAL, TRAP, as_graph, chance, choice
 
 ENDS = [chance([(GOAL, 1)]), chance([(TRAP, 1)])]
@@ -29,6 +29,10 @@ def test_every_tier_agrees_with_exact_values():
     firsts = sum(map(stiff.judge, range(60)), Counter())
     assert "none" not in firsts
     assert firsts["DOUBLES"] > 4 * firsts["DECIMALS"] > 0
+
+
+def test_stiff_programs_agree_with_the_reference():
+    assert set(map(stiff_programs.judge, range(12))) == {"dtmc", "mdp"}
 
 
 @pytest.fixture
