@@ -73,6 +73,8 @@ class Value:
         if low == math.inf or low == high == 0:
             return float(low)
         middle = max(nearest(low + (high - low) / 2), _LEAST_POSITIVE)
+        if low < (short := float(f"{middle:.12g}")) < high:  # So 7, and not 7.000000000000002.
+            middle = short
         return min(middle, ALMOST_ONE if self._is_below_one else sys.float_info.max)
 
     def __str__(self) -> str:

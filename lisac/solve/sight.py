@@ -34,7 +34,7 @@ from lisac.passes.hidden import HiddenRead, hidden_reads_of_choices, hidden_read
 from lisac.passes.slicing import Slicer
 from lisac.solve.checker import Checker
 from lisac.solve.observations import is_known_to_its_holder
-from lisac.solve.results import Result, Verdict, combine
+from lisac.solve.results import Result, Value, Verdict, combine
 from lisac.solve.spaces import free_space, state_space
 from lisac.solve.values import UnsolvedError
 from lisac.solve.witnesses import fitted_rules, fixed_orders
@@ -197,6 +197,8 @@ def _with_free_bounds(result: Result, read: HiddenRead, sliced: Model, work: Wor
     if isinstance(property.formula, Query) and is_flat(property.formula):
         both = replace(property, formula=Query(property.formula.measure))
         free = Checker(free_space(sliced, work), work).result(both)
-        if free.verdict is None:
+        if free.verdict is None and free.min and free.max:
+            if Value(free.min.low, free.max.high).is_precise:
+                return result
             note += f"; that lies between {free.min} and {free.max}"
     return result.noting(note)

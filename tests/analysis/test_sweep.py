@@ -169,7 +169,8 @@ def test_forecasts_follow_the_constants():
 
 def test_a_deadline_is_one_pass(calls):
     lisac.loads(COURIER).sweep({"k": "1:20"}, ["soon", "ever"])
-    assert len(calls["explored"]) == 1 and calls["begun"] == [20, 20]
+    # For each optimum, one pass finds the values and one finds which are exactly 0.
+    assert len(calls["explored"]) == 1 and calls["begun"] == [20] * 4
     assert calls["solved"].count("ever") == 1
 
 

@@ -11,7 +11,7 @@ import lisac
 from lisac.ir.formulas import Query
 from lisac.native.work import Work
 from lisac.solve.engine import check
-from tests.agreement import ROOT, disagreements
+from tests.agreement import ROOT, disagreements, in_full_view
 from tests.reference import Solver, TooLarge, checked, enumerate_program
 from tests.reference.forecasts import closed_loop
 from tests.reference.generator import random_program
@@ -54,7 +54,7 @@ def test_random_programs(seed):
     try:
         truth = by_definition(compilation, report.type == "mdp", limit=700)
     except TooLarge:
-        truth = {result.pop("name"): result for result in report.to_json()["results"]}
+        truth = in_full_view(report)
     assert disagreements(report, truth) == []
     name = list(truth)[seed % len(truth)]
     assert disagreements(compilation.check(name), {name: truth[name]}) == []
