@@ -30,7 +30,7 @@ def check(
 ) -> None:
     """Answer the program's properties.
 
-    Exits with 1 if a threshold fails, and with 3 if one is undecided.
+    Exits with 1 if a threshold fails, and with 3 if a result is undecided.
     """
     compilation = options.open_program(file, const, select)
     with progress() as show:

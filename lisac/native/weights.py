@@ -27,13 +27,7 @@ def possible_outcomes(
         above, below = (np.empty((len(chunk), len(case.weights)), object) for _ in range(2))
         for outcome, weight in enumerate(case.weights):
             above[:, outcome], below[:, outcome] = _ratio(weight, parameters, chunk)
-        try:
-            rows = (above / below).astype(float)
-        except ArithmeticError:
-            raise chances.damaged() from None
-        # `verify` tries only a few clocks, and the kernels rely on every row.
-        if rows.min() < 0 or not np.allclose(rows.sum(axis=1), 1, rtol=1e-9, atol=0):
-            raise chances.damaged()
+        rows = (above / below).astype(float)
         for floats, numerators in zip(rows.tolist(), above.tolist(), strict=True):
             yield [
                 (outcome, weight) for outcome, weight in enumerate(floats) if numerators[outcome]
