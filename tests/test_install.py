@@ -32,7 +32,7 @@ USES = {
     "graph demo.lisa": "digraph",
     "compile demo.lisa -o out": "demo.prism",
     "compile demo.lisa --emit ir": "demo.ir.json",
-    "simulate demo.lisa --runs 100 --seed 1": "done in time",
+    "simulate demo.lisa -p 'done in time' --runs 100 --seed 1": "done in time",
     "compare demo.lisa --const-b tries=1": "done in time",
     "run demo.ir.json --cycles 5": "[Grip] begun",
     "run demo.lisa --skills demo_skills.py --rate 10 --cycles 3 --log a.jsonl": "motors off",
@@ -162,6 +162,6 @@ def test_the_manual_gives_the_licence_of_each_dependency():
     page = (ROOT / "docs/install.md").read_text().lower()
     extras = PROJECT["optional-dependencies"]
     (everything,) = map(Requirement, extras["all"])
-    assert everything.extras == set(extras) - {"all", "bench", "dev"}
+    assert everything.extras == set(extras) - {"all", "bench", "dev", "test"}
     wanted = [*PROJECT["dependencies"], *(r for extra in everything.extras for r in extras[extra])]
     assert [name for name in (Requirement(r).name for r in wanted) if name not in page] == []

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from lisac.cli import options
-from lisac.cli.output import FAILED, UNDECIDED, print_json, print_table, progress, say_notes
+from lisac.cli.output import print_json, print_table, progress, say_notes, status_of
 from lisac.diagnostics import printable
 from lisac.solve.results import CheckReport, Result, Value
 
@@ -30,7 +30,7 @@ def check(
 ) -> None:
     """Answer the program's properties.
 
-    Exits with 1 if a threshold fails, and with 3 if one is undecided.
+    Exits with 1 if a threshold fails, and with 3 if a result is undecided.
     """
     compilation = options.open_program(file, const, select)
     with progress() as show:
@@ -48,8 +48,7 @@ def check(
     else:
         _print_report(report, compilation.model.closed_loop.nondeterminism)
     say_notes((*report.notes, *_advice(report, file)))
-    verdicts = [result.verdict for result in report.results]
-    raise typer.Exit(FAILED if False in verdicts else UNDECIDED if "undecided" in verdicts else 0)
+    raise typer.Exit(status_of(result.verdict for result in report.results))
 
 
 def _print_report(report: CheckReport, reasons: tuple[str, ...]) -> None:

@@ -4,7 +4,7 @@ import typer
 
 from lisac.analysis.stats import STATES_BY_DEFAULT, Factor
 from lisac.cli import options
-from lisac.cli.output import print_json, print_table, progress
+from lisac.cli.output import print_json, print_table, progress, say_notes
 
 
 def stats(
@@ -25,6 +25,7 @@ def stats(
         found = compilation.stats(
             property, max_states=max_states, max_memory=options.in_bytes(max_memory), progress=show
         )
+    say_notes(found.notes)
     if json:
         print_json(found.to_json())
         return

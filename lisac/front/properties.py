@@ -11,7 +11,7 @@ from lisac.front.quantities import DEFAULT_REWARD, Quantities
 from lisac.front.spelling import plain
 from lisac.front.symbols import Scope
 from lisac.ir import formulas
-from lisac.ir.expressions import Expr, Op, Ref, references
+from lisac.ir.expressions import Expr, Op, Ref, both, negate, references
 from lisac.ir.formulas import Connective, Formula, Holds, Optimum, Property, Query
 from lisac.ir.quantities import Quantity
 from lisac.ir.sentences import key, tidy
@@ -42,9 +42,10 @@ class Properties:
             implied = self._expressions.symbols.member_indices.get(scope.agent, {})
             written = node.name.text if node.name and node.name.text else text
             name = member_name(written, scope, implied)
-            if name in places and node.name:
-                self._expressions.symbols.declared_twice(f'"{name}"', places[name], node.name.span)
-            places[name] = node.name.span if node.name else node.span
+            place = node.name.span if node.name else node.span
+            if name in places and (node.name or (name in found and found[name].text != text)):
+                self._expressions.symbols.declared_twice(f'"{name}"', places[name], place)
+            places[name] = place
             for formula in survivors(partial(self._top, scope=scope), [node.formula]):
                 found[name] = Property(name, formula, text)
         self.spans |= places
@@ -70,14 +71,20 @@ class Properties:
     def _formula(self, node: syntax.Condition, scope: Scope) -> Formula:
         return self._lift(self._expressions.condition(node, scope), node.span)
 
-    def _lift(self, expr: Expr, span: Span) -> Formula:
+    def _lift(self, expr: Expr, span: Span, reached: Expr = 1) -> Formula:
+        """`reached` holds unless a condition to the left has decided an `and` or `or` around it."""
         if not any(name in self._queries for name in references(expr)):
-            return Holds(expr)
+            return Holds(both(reached, expr) if _can_fail(expr) else expr)
         match expr:
             case Ref(name):
                 return self._queries[name]
             case Op("not" | "and" | "or" as operator, operands):
-                return Connective(operator, tuple([self._lift(part, span) for part in operands]))
+                parts = []
+                for operand in operands:
+                    parts.append(self._lift(operand, span, reached))
+                    if isinstance(parts[-1], Holds):
+                        reached = both(reached, operand if operator == "and" else negate(operand))
+                return Connective(operator, tuple(parts))
         hint = "combine queries with `and`, `or`, `any` and `all`"
         raise self._problems.report("queries cannot be counted", span, hint)
 
@@ -127,19 +134,19 @@ class Properties:
                 return formulas.Until(*sides, self._bound(bound, scope))
             case syntax.Reach(_, goal):
                 target = self._formula(goal, scope)
-                return formulas.RewardUntil(self._reward(node.head), target)
+                return formulas.RewardUntil(self._reward(node.head, scope), target)
             case syntax.Cumulative(_, bound):
                 cycles = self._quantities.step_bound(bound, scope)
-                return formulas.RewardWithin(self._reward(node.head), cycles)
+                return formulas.RewardWithin(self._reward(node.head, scope), cycles)
 
     def _bound(self, node: syntax.Numeric | None, scope: Scope) -> Quantity | None:
         return self._quantities.step_bound(node, scope) if node else None
 
-    def _reward(self, head: syntax.Probability | syntax.Reward) -> str:
+    def _reward(self, head: syntax.Probability | syntax.Reward, scope: Scope) -> str:
         assert isinstance(head, syntax.Reward)
-        if head.name:
-            return self.reward(*head.name)
-        return self.reward(head.span, DEFAULT_REWARD, is_written=False)
+        span, name = head.name or (head.span, DEFAULT_REWARD)
+        reward = self.reward(span, name, is_written=head.name is not None)
+        return self._expressions.symbols.earned(reward, scope)
 
     def reward(self, span: Span, name: str, is_written: bool = True) -> str:
         rewards = self._quantities.rewards
@@ -150,6 +157,11 @@ class Properties:
         raise self._problems.unknown(
             title, span, name, rewards.values() if is_written else (), hint
         )
+
+
+def _can_fail(expr: Expr) -> bool:
+    """Whether it has an index or a divisor that can be out of range."""
+    return isinstance(expr, Op) and (expr.operator == "guard" or any(map(_can_fail, expr.operands)))
 
 
 def _text(node: syntax.Condition) -> str:

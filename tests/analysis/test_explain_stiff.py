@@ -63,7 +63,7 @@ EXECUTABLE PLANS
 
 
 def stiff_program(seed):
-    """A store that rare faults fill, in weather that seldom changes. It is lost in one of two ways."""
+    """A store that rare faults fill, in weather that seldom changes. It may also sink."""
     dice = random.Random(seed)
 
     def rare():

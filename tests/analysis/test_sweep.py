@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import sys
 from fractions import Fraction
 from pathlib import Path
@@ -13,10 +14,13 @@ import pytest
 import lisac
 from lisac.analysis.ranges import grid, values_of
 from lisac.analysis.sweep import solving
-from lisac.analysis.sweep.results import SweepInterrupted
-from lisac.analysis.sweep.tables import as_csv
+from lisac.analysis.sweep.pictures import panels
+from lisac.analysis.sweep.results import Point, Sweep, SweepInterrupted
+from lisac.analysis.sweep.tables import as_csv, rows
 from lisac.solve.bounded import Schedule
+from lisac.solve.results import Result, Value
 from tests.agreement import ROOT
+from tests.analysis.test_explain_stiff import SENSORS
 from tests.cli.support import DOCK
 from tests.cli.support import lisac as command
 
@@ -169,7 +173,8 @@ def test_forecasts_follow_the_constants():
 
 def test_a_deadline_is_one_pass(calls):
     lisac.loads(COURIER).sweep({"k": "1:20"}, ["soon", "ever"])
-    assert len(calls["explored"]) == 1 and calls["begun"] == [20, 20]
+    # For each optimum, one pass finds the values and one finds which are exactly 0.
+    assert len(calls["explored"]) == 1 and calls["begun"] == [20] * 4
     assert calls["solved"].count("ever") == 1
 
 
@@ -265,3 +270,29 @@ def test_the_command(tmp_path, monkeypatch):
     assert Path("map.png").read_bytes().startswith(b"\x89PNG")
     assert "did you mean tries?" in command("sweep dock.lisa --const trys=1:3", 2).stderr
     assert ".svg" in command("sweep dock.lisa --const tries=1:3 --plot dock.lisa", 2).stderr
+
+
+def test_memoryless_percepts_add_no_states_and_stay_right_at_0_and_1():
+    found = lisac.loads(SENSORS).sweep({"p": "0:1/4:1"}, max_states=50)
+    for point in found.points:
+        p = point.constants["p"]
+        alarm = sum(math.comb(12, k) * p**k * (1 - p) ** (12 - k) for k in range(4, 13))
+        wanted = sum(
+            math.comb(100, k) * alarm**k * (1 - alarm) ** (100 - k) for k in range(20, 101)
+        )
+        assert float(point["a"].value) == pytest.approx(float(wanted), abs=0)
+    cells = [str(row["a"]) for row in rows(found)]
+    assert (cells[0], *cells[2:]) == ("0", "0.9999999", "0.9999999", "1")
+
+
+def test_numbers_that_are_undecided_or_beyond_doubles(tmp_path):
+    results = (
+        Result("r", verdict="undecided", notes=("too loose",)),
+        Result("r", Value.exactly(Fraction(10**400))),
+        Result("r", Value.exactly(Fraction(1, 2))),
+    )
+    found = Sweep(("n",), tuple(Point({"n": Fraction(n)}, (it,)) for n, it in enumerate(results)))
+    assert as_csv(found) == 'n,r,notes\n0,undecided,"""r"": too loose"\n1,1e+400,\n2,0.5,\n'
+    assert list(found.to_frame()["r"]) == pytest.approx([math.nan, math.nan, 0.5], nan_ok=True)
+    assert not panels(found)[0].levels
+    found.plot(tmp_path / "r.svg")

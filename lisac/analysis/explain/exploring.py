@@ -21,8 +21,8 @@ from lisac.solve.spaces import state_space
 
 _SMALL = 300_000
 """A search past the step bound may find this many states, or twice as many as lie within it."""
-_SMALL_BYTES = 2**27
-"""Up to this size, the plain slice is used."""
+_SMALL_BYTES, _FEW = 2**27, 10_000
+"""Up to this size the plain slice is used: with memoryless percepts, up to so many states."""
 
 
 class Exploration:
@@ -46,6 +46,8 @@ class Exploration:
         if dropped or reset_beliefs(reduced):
             with suppress(TooLargeError):
                 small = replace(work, max_memory=min(work.memory, _SMALL_BYTES))
+                if dropped:
+                    small = replace(small, max_states=min(work.max_states or _FEW, _FEW))
                 self.question = self._explore(self._nudged(set()).slice([asked], self._also), small)
                 return
         self.question = self._explore(self._nudged(dropped).reduced([asked], self._also), work)
