@@ -19,7 +19,7 @@ _SAME_SHAPE = 1e-11
 _TINY = 1e-280
 _FACTORISED_UP_TO = 100_000
 _MOST_ROUNDS = 8
-"""Of `_SWEEPS` each, for a component that is too large to factorise. What remains is left behind."""
+"""Of `_SWEEPS` each, for a component too large to factorise. What remains is left behind."""
 _MOST = 1e100
 
 
