@@ -33,15 +33,15 @@ PROPERTIES
 
 STREAK = """
 CONSTANTS
-p = 0.01.
+p = 1e-20.
 COUNTERS
-Misses. {0..200}
+Misses. {0..20}
 PERCEPTION PROCESS
 Miss. {[], [p, 1, 0]}
 REASONING
 If ^[Miss] then +#[Misses].
-If ~^[Miss] then -#[Misses] by 200.
-If #[Misses] = 200 then +^[Down].
+If ~^[Miss] then -#[Misses] by 20.
+If #[Misses] = 20 then +^[Down].
 ACTIONS
 Land. {Landed [0.9, 1, 0], Crashed [0.1, 1, 0]}
 EXECUTABLE PLANS
@@ -170,11 +170,11 @@ def test_values_beyond_doubles():
     crash = program.explain("P=? [ F ^[Crashed] ]")
     assert [ending.probability for ending in crash.endings] == pytest.approx([0.9])
     assert [effect.derivative for effect in crash.annotations] == pytest.approx([-1])
-    # The wait is about p^-200 / (1 - p).
+    # The wait is about p^-20 / (1 - p).
     wait = program.explain('R{"cycles"}=? [ F ^[Down] ]')
-    assert wait.to_json()["result"]["value"] == "1.010101e+400"
-    assert not wait.constants and "p (-2.0201e+404)" in wait.notes[-1]
-    rare = program.explain("P<=0 [ F<=210 ^[Down] ]")
+    assert wait.to_json()["result"]["value"] == "1e+400"
+    assert not wait.constants and "p (-2e+421)" in wait.notes[-1]
+    rare = program.explain("P<=0 [ F<=25 ^[Down] ]")
     assert rare.result.verdict is False and not rare.endings and rare.failure_probability > 0
     assert any("endings are left out" in note for note in rare.notes)
     assert "probability below 1e-250" in render(rare)

@@ -21,8 +21,9 @@ from lisac.solve.spaces import state_space
 
 _SMALL = 300_000
 """A search past the step bound may find this many states, or twice as many as lie within it."""
-_SMALL_BYTES, _FEW = 2**27, 10_000
-"""Up to this size the plain slice is used: with memoryless percepts, up to so many states."""
+_SMALL_BYTES, _TINY_BYTES = 2**27, 2**20
+"""Up to these sizes the plain slice is used. The second is for one with memoryless percepts, since
+each of those doubles the states."""
 
 
 class Exploration:
@@ -44,10 +45,9 @@ class Exploration:
         dropped = slicer.variables([asked], self._also) - reduced.variable.keys()
         self.annotations: Annotations | None = None
         if dropped or reset_beliefs(reduced):
+            room = min(work.memory, _TINY_BYTES if dropped else _SMALL_BYTES)
             with suppress(TooLargeError):
-                small = replace(work, max_memory=min(work.memory, _SMALL_BYTES))
-                if dropped:
-                    small = replace(small, max_states=min(work.max_states or _FEW, _FEW))
+                small = replace(work, max_memory=room)
                 self.question = self._explore(self._nudged(set()).slice([asked], self._also), small)
                 return
         self.question = self._explore(self._nudged(dropped).reduced([asked], self._also), work)
