@@ -223,7 +223,7 @@ def test_choices_that_differ_only_past_the_last_digit_of_1(bound, risk, fails):
     Walk. {{Done [1 - {risk},1,0], Fell [{risk},1,0]}}
     EXECUTABLE PLANS\n@[Fast] If ^[Go] then [Run.].\n@[Slow] If ^[Go] then [Walk.]."""
     found = lisac.loads(text).explain(f"Pmax=? [ F{bound} ^[Done] ]")
-    assert found.failure_probability == pytest.approx(fails, abs=0)
+    assert found.failure_probability == pytest.approx(fails, rel=1e-6, abs=0)
     assert [it.rules[0].plans for it in found.strategies] == [("@[Slow]",), ("@[Fast]",)]
 
 

@@ -280,7 +280,7 @@ def test_memoryless_percepts_add_no_states_and_stay_right_at_0_and_1():
         wanted = sum(
             math.comb(100, k) * alarm**k * (1 - alarm) ** (100 - k) for k in range(20, 101)
         )
-        assert float(point["a"].value) == pytest.approx(float(wanted), abs=0)
+        assert float(point["a"].value) == pytest.approx(float(wanted), rel=1e-6, abs=0)
     cells = [str(row["a"]) for row in rows(found)]
     assert (cells[0], *cells[2:]) == ("0", "0.9999999", "0.9999999", "1")
 

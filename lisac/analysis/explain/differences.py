@@ -10,13 +10,13 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from lisac.analysis.explain.flows import Play
+from lisac.analysis.explain.flows import Play, are_alike
 from lisac.ir.formulas import OTHER_OPTIMUM, Next, RewardUntil
 from lisac.ir.nodes import Constant
 from lisac.ir.quantities import calculate
 from lisac.native.work import Work
 from lisac.solve.checker import Checker
-from lisac.solve.results import PRECISION, Value
+from lisac.solve.results import Value
 from lisac.solve.unbounded import SHARP_WIDTH
 from lisac.solve.values import Tier
 
@@ -56,10 +56,8 @@ class Differences:
     def _middle(self, tier: Tier) -> Value | None:
         """None also if the strategy falls short, as it may where doubles cannot rank options."""
         if tier not in self._middles:
-            value, (low, high) = self._at({}, Fraction(0), tier), self._play.worth.ends
-            margin = 1 + 2 * Fraction(PRECISION)
-            agrees = value and low <= value.ends[1] * margin and value.ends[0] <= high * margin
-            self._middles[tier] = value if agrees else None
+            value = self._at({}, Fraction(0), tier)
+            self._middles[tier] = value if value and are_alike(value, self._play.worth) else None
         return self._middles[tier]
 
     def _at(self, direction: Mapping[str, Fraction], step: Fraction, tier: Tier) -> Value | None:

@@ -17,7 +17,7 @@ from lisac.ir.formulas import Optimum
 from lisac.native.graph import Graph, degree, is_choice
 from lisac.native.kernels import Bytes, Floats, Words, kernel
 from lisac.solve.reach import Mask, Reversed
-from lisac.solve.results import Value
+from lisac.solve.results import PRECISION, Value
 from lisac.solve.timetables import Strategy, option_at
 
 NEARLY_ONE = 0.999
@@ -29,6 +29,11 @@ def negligible(question: Question, value: Value, in_full: bool) -> float:
     if question.is_small:
         return 0.0
     return (1e-14 if in_full else 1e-9) * (min(float(value), 1.0) or 1.0)
+
+
+def are_alike(a: Value, b: Value) -> bool:
+    margin = 1 + 2 * Fraction(PRECISION)
+    return a.ends[1] <= b.ends[0] * margin and b.ends[1] <= a.ends[0] * margin
 
 
 def is_in_range(value: Value) -> bool:

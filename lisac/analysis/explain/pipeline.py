@@ -10,7 +10,7 @@ from lisac.analysis.explain.annotations import Annotations
 from lisac.analysis.explain.effects import Effects
 from lisac.analysis.explain.endings import Endings
 from lisac.analysis.explain.exploring import Exploration
-from lisac.analysis.explain.flows import Play, is_in_range
+from lisac.analysis.explain.flows import Play, are_alike, is_in_range
 from lisac.analysis.explain.paths import LONGEST_RUN, Teller
 from lisac.analysis.explain.question import Question
 from lisac.analysis.explain.results import Effect, Ending, Explanation, Run, Setting, Strategy
@@ -35,7 +35,7 @@ from lisac.lower import Select
 from lisac.native.work import Work
 from lisac.solve.choices import Choices
 from lisac.solve.engine import answers, check
-from lisac.solve.results import PRECISION, Result, Value
+from lisac.solve.results import Result, Value
 from lisac.solve.values import UnsolvedError
 
 
@@ -201,7 +201,7 @@ class _Explainer:
         values = {optimum: question.value(optimum) for optimum in sorted(plays)}
         # Near 1, it is the chances of the opposite that tell two optima apart.
         is_near_one = not question.is_reward and all(play.opposite for play in plays.values())
-        if _are_alike(*([it.worth for it in plays.values()] if is_near_one else values.values())):
+        if are_alike(*([it.worth for it in plays.values()] if is_near_one else values.values())):
             self._note("the choice of plans makes no difference to this property")
             return
 
@@ -216,11 +216,6 @@ class _Explainer:
             return Strategy(optimum, Result(optimum, values[optimum]), *found)
 
         yield from self._work.each(strategy, values)
-
-
-def _are_alike(a: Value, b: Value) -> bool:
-    margin = 1 + 2 * Fraction(PRECISION)
-    return a.ends[1] <= b.ends[0] * margin and b.ends[1] <= a.ends[0] * margin
 
 
 def _queries(formula: Formula) -> Iterator[Query]:

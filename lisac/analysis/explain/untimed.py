@@ -11,6 +11,7 @@ from lisac.analysis.explain.flows import (
     Flows,
     Play,
     Worths,
+    are_alike,
     is_in_range,
     negligible,
     weigh,
@@ -22,9 +23,10 @@ from lisac.ir.formulas import Always, Optimum
 from lisac.native.graph import CHANCE, UNIT
 from lisac.native.kernels import Floats
 from lisac.native.work import Work
+from lisac.solve.checker import Checker
 from lisac.solve.choices import Choices
 from lisac.solve.reach import Mask, Reversed
-from lisac.solve.results import NEGLIGIBLE
+from lisac.solve.results import NEGLIGIBLE, Value
 from lisac.solve.strategies import Optimiser
 from lisac.solve.timetables import Strategy
 from lisac.solve.values import Values, precisely
@@ -65,7 +67,10 @@ def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Pla
     chain = _Chain.of(question, _greedy(question, values, (optimum == "max") != opposite))
     visits = _visits(question, chain, least, work)
     worth_losing = math.inf if question.is_reward else float(misses)
-    if len(chain.strategy.nodes) and not _keeps_its_value(chain, values, visits, worth_losing):
+    if len(chain.strategy.nodes) and not (
+        _keeps_its_value(chain, values, visits, worth_losing)
+        or _achieves(question, chain, opposite, worth, work)
+    ):
         chain = _Chain.of(question, _proved(question, optimum, misses, work))
         visits = _visits(question, chain, least, work)
     graph, lost, nodes = chain.edges.graph, chain.lost, chain.strategy.nodes
@@ -100,6 +105,15 @@ def _greedy(question: Question, values: Floats, maximise: bool) -> Strategy:
         choices.best([np.minimum(values[choices.targets], 1e300)], maximises, 0)
     )
     return Strategy.of(question.graph.nodes, [(choices.nodes, 0, options)])
+
+
+def _achieves(question: Question, chain: _Chain, opposite: bool, worth: Value, work: Work) -> bool:
+    """Whether the checker finds the chain to be worth as much."""
+    checker = Checker(replace(question.space, graph=chain.edges.graph), work)
+    value = checker.at_start(
+        checker.solver(question.measure, question.space.initial, opposite)("max")
+    )
+    return value is not None and are_alike(value, worth)
 
 
 def _proved(question: Question, optimum: Optimum, misses: bool, work: Work) -> Strategy:
