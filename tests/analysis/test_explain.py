@@ -259,3 +259,15 @@ def test_random_programs_agree_with_check_and_their_runs_replay(seed):
 def test_what_cannot_be_explained_is_refused(formula, message):
     with pytest.raises(lisac.LisaError, match=message):
         lisac.loads(ERRAND).explain(formula)
+
+
+def test_a_tie_that_only_a_rare_event_breaks():
+    text = """INITIAL ACTIONS\n[Hover.]\nACTIONS
+    Hover. {Ready [1 - 1e-24, 1, 0], Blind [1e-24, 1, 0]}
+    Land. {Landed [0.999, 1, 0], Crashed [0.001, 1, 0]}
+    Ditch. {Landed [0.1, 1, 0], Crashed [0.9, 1, 0]}
+    EXECUTABLE PLANS
+    If ^[Ready] then [Hover.].\nIf ^[Ready] then [Land.].\nIf ^[Blind] then [Ditch.]."""
+    found = lisac.loads(text).explain("Pmin=? [ F ^[Crashed] ]")
+    assert sum(endings(found).values()) == pytest.approx(0.999)
+    assert [float(it.achieved.value) for it in found.strategies] == pytest.approx([0.9, 0.001])

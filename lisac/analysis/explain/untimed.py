@@ -33,6 +33,7 @@ from lisac.solve.values import Values, precisely
 
 _RAREST = 1e-300
 _MANY_CHOICES = 1000
+_TIE = 1e-9
 _BALANCED = 1e-3
 """Of a node's visits. Where more than this is unaccounted for, mass was left behind."""
 
@@ -71,7 +72,9 @@ def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Pla
         _keeps_its_value(chain, values, visits, worth_losing)
         or _achieves(question, chain, opposite, worth, work)
     ):
-        chain = _Chain.of(question, _proved(question, optimum, misses, work))
+        chain = _Chain.of(question, _hurried(question, values, (optimum == "max") != opposite))
+        if not _achieves(question, chain, opposite, worth, work):
+            chain = _Chain.of(question, _proved(question, optimum, misses, work))
         visits = _visits(question, chain, least, work)
     graph, lost, nodes = chain.edges.graph, chain.lost, chain.strategy.nodes
     errors = Errors(math.inf, math.inf, math.inf)
@@ -104,6 +107,15 @@ def _greedy(question: Question, values: Floats, maximise: bool) -> Strategy:
     options = choices.first(
         choices.best([np.minimum(values[choices.targets], 1e300)], maximises, 0)
     )
+    return Strategy.of(question.graph.nodes, [(choices.nodes, 0, options)])
+
+
+def _hurried(question: Question, values: Floats, maximise: bool) -> Strategy:
+    """Of the options that rounding cannot tell apart, it takes the one nearest to the goal."""
+    choices, distance = Choices(question.graph), question.edges.cycles_to(question.goal)
+    worths = np.minimum(values[choices.targets], 1e300)
+    costs = [-worths if maximise else worths, distance[choices.targets].astype(np.float64)]
+    options = choices.first(choices.best(costs, np.zeros(len(choices.nodes), np.bool_), _TIE))
     return Strategy.of(question.graph.nodes, [(choices.nodes, 0, options)])
 
 
