@@ -15,7 +15,7 @@ from lisac.native.work import Work
 from lisac.solve.choices import Choices
 from lisac.solve.reach import Mask, Reversed, on_nodes
 from lisac.solve.unbounded import SHARP_WIDTH, Reaching
-from lisac.solve.values import UnsolvedError, Values, precisely
+from lisac.solve.values import Tier, UnsolvedError, Values, precisely
 
 _TOLERANCES = (1e-9, 1e-12, 1e-14, 1e-6)
 """What counts as a tie. Too much adds up along a rarely left loop; too little lets noise decide."""
@@ -46,6 +46,8 @@ class Game:
     """The value is the chance of missing the goal."""
     rewards: Rewards | None = None
     """The value is what is earned up to the goal, which the seeker keeps low."""
+    is_exact: bool = False
+    """Values are fractions, for options that differ by less than doubles can show."""
 
     def solve(self) -> Ranking:
         """Playing by the ranking is shown to achieve its values, or `UnsolvedError` is raised."""
@@ -55,6 +57,8 @@ class Game:
             ranking = self._rank(distance, tolerance)
             if self._is_achieved(ranking):
                 return ranking
+        if self._is_achieved(ranking := replace(self, is_exact=True)._rank(distance, 0)):
+            return ranking
         raise UnsolvedError
 
     def options(self, ranking: Ranking) -> Longs:
@@ -66,14 +70,14 @@ class Game:
         chance = self if self.rewards is None else replace(self, rewards=None, misses=True)
         values, options = chance._play(options, tolerance)
         hopeless = values.numbers[: self.graph.states] == chance.misses
-        costs: tuple[Floats, ...] = (chance._cost(values),)
+        costs = chance._costs(values)
         if self.rewards is not None:
             values, options = self._play(options, tolerance)
-            costs = (values.numbers, *costs)
+            costs = (*self._costs(values), *costs)
         best = self._best(costs, tolerance)
         if (np.add.reduceat(best, self.choices.starts, dtype=np.int64) > 1)[~self.avoids].any():
             hurrying = self._hurrying(best, self.goal | hopeless)
-            costs += (hurrying._play(options, tolerance)[0].numbers,)
+            costs += hurrying._costs(hurrying._play(options, tolerance)[0])
         return Ranking(values, (*costs, distance), tolerance)
 
     def _hurrying(self, best: Mask, decided: Mask) -> "Game":
@@ -94,7 +98,7 @@ class Game:
         tried = set()
         while True:
             values = self._answer(options, ~self.avoids, seeking=False)
-            best = self._best((self._cost(values),), tolerance)
+            best = self._best(self._costs(values), tolerance)
             improves = ~best[self.choices.starts + options] & ~self.avoids
             if not improves.any() or (mark := hash(options.tobytes())) in tried:
                 return values, options
@@ -121,10 +125,15 @@ class Game:
             solve = Reaching(graph, *question).probability(seeking != self.misses, self.misses)
         else:
             solve = Reaching(graph, *question).reward(self.rewards, not seeking)
-        return precisely(solve, every)
+        return solve(Tier.FRACTIONS) if self.is_exact else precisely(solve, every)
 
-    def _cost(self, values: Values) -> Floats:
-        return values.numbers if self.misses or self.rewards is not None else -values.numbers
+    def _costs(self, values: Values) -> tuple[Floats, ...]:
+        """The values and, if they are exact, their places in order."""
+        costs = [values.numbers]
+        if self.is_exact:
+            costs.append(np.unique(values.low, return_inverse=True)[1].astype(np.float64))
+        sign = 1 if self.misses or self.rewards is not None else -1
+        return tuple(sign * cost for cost in costs)
 
     def _best(self, costs: tuple[Floats, ...], tolerance: float) -> Mask:
         targets = self.choices.targets

@@ -134,3 +134,11 @@ def test_a_peers_answer_is_confirmed_or_labelled(monkeypatch):
         ("this is Storm's answer, which lisac could not confirm",)
     }
     assert len(report.to_json()["notes"]) == 2
+
+
+@pytest.mark.parametrize(("goal", "chance", "plan"), [("minimize", 0.001, 2), ("maximize", 0.9, 1)])
+def test_steering_tells_the_options_on_a_plateau_apart(goal, chance, plan):
+    program = lisac.load(FAULTS / "plateau.lisa", {"n": 3, "p": "1e-8"})
+    with program.agent(seed=1, **{goal: "worst"}) as agent:
+        assert float(agent.policy.value) == pytest.approx(chance)
+        assert agent.step().decisions[0].chosen == f"plan {plan}"
