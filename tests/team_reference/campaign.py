@@ -1,0 +1,79 @@
+"""Has lisac answer the reference's questions about random teams.
+
+`python -m tests.team_reference.campaign FIRST COUNT` judges that many seeds. With a COUNT of 1 it
+also prints the program.
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+import lisac
+from tests.team_reference import printer
+from tests.team_reference.cycle import Reference
+from tests.team_reference.exploration import Exploration
+from tests.team_reference.generator import random_team
+from tests.team_reference.questions import Examiner
+
+CYCLES, TRANSITIONS = 14, 250
+
+
+def judge(structure, seed=0):
+    """The first disagreements, the features that fired, and the number of cycles compared."""
+    reference = Reference(structure)
+    explored = Exploration(reference, CYCLES, TRANSITIONS)
+    examiner = Examiner(reference.team, explored)
+    with TemporaryDirectory() as folder:
+        for name, text in printer.files(structure, examiner.horizon).items():
+            Path(folder, name).write_text(text)
+        program = lisac.load(Path(folder, "team.lisa"))
+        found = _disagreements(program, examiner.questions(Random(seed)))
+        if found:
+            cycles = (examiner.by_cycle(cycle) for cycle in range(examiner.horizon + 1))
+            found = next(filter(None, (_disagreements(program, each) for each in cycles)), found)
+    return found, explored.features, examiner.horizon
+
+
+def _disagreements(program, questions):
+    report = program.check([f'"{q.name}": {q.formula}' if q.formula else q.name for q in questions])
+    found = []
+    for name, _, least, most in questions:
+        result = report[name]
+        values = (result.value, result.value) if result.value is not None else (result.min, result.max)
+        if not all(map(_agrees, values, (least, most))):
+            given = " to ".join(f"{float(value):.6g}" for value in values)
+            found.append(f"{name}: {given}, not {float(least):.6g} to {float(most):.6g}")
+    return found
+
+
+def _agrees(value, exact):
+    return abs(float(value) - exact) <= 1e-8 * exact
+
+
+def main(first, count):
+    totals, features = Counter(), Counter()
+    for seed in range(first, first + count):
+        structure = random_team(seed)
+        if count == 1:
+            print(*(f"// {name}\n{text}" for name, text in printer.files(structure, CYCLES).items()))
+        try:
+            found, fired, cycles = judge(structure, seed)
+        except lisac.LisaError as error:
+            totals["refused"] += 1
+            print(f"seed {seed} is refused: {error}", flush=True)
+            continue
+        totals.update({"disagree" if found else "agree": 1, "cycles": cycles})
+        features.update(fired)
+        if found:
+            print(f"seed {seed} disagrees:", *found[:6], sep="\n  ", flush=True)
+        if (seed - first) % 250 == 249:
+            print(f"up to seed {seed}: {dict(totals)}", flush=True)
+    print(*(f"{teams:6}  {name}" for name, teams in sorted(features.items())), sep="\n")
+    print(dict(totals))
+    return totals["agree"] != count
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

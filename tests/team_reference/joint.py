@@ -1,0 +1,58 @@
+"""Binding a role, and parallel and joint steps: docs/observation.md."""
+
+from tests.team_reference.flow import sentences
+from tests.team_reference.reading import Thinker, is_doing
+from tests.team_reference.roster import Duty, Ready
+
+
+def candidates(read, bind):
+    """The measure of each index that fits, once the leader knows all that the step reads."""
+    team, measures = read.team, {}
+    for name in sorted(sentences([bind.where, bind.measure])):
+        if (name in team.counters or name in team.dynamic) and not read.knows(name):
+            return {}
+    for read.index in (1, 2):
+        if read(bind.where):
+            measures[read.index] = read(bind.measure)
+    return measures
+
+
+def bind_role(cycle, agent, number, bind):
+    read = Thinker(cycle, agent)
+    if measures := candidates(read, bind):
+        cycle.fired("a role is bound")
+        best = (max if bind.extreme == "most" else min)(measures, key=measures.get)
+        cycle.assign(agent, bind.counter.name, best)
+        cycle.finished.add((agent.name, number))
+
+
+def hand_out(cycle, leader, number, line, have):
+    read, called = Thinker(cycle, leader), []
+    for position, share in enumerate(have.shares):
+        name = read.name(share.doer)
+        doer = leader if name == "me" else cycle.team.agents[name]
+        called.append((doer, Duty(share.task, leader.name, (number, line, position))))
+    if have.jointly:
+        ready = [
+            (doer, duty)
+            for doer, duty in called
+            if Thinker(cycle, doer)(Ready(duty.task))
+            and not is_doing(doer, cycle.old, duty.task)
+            and duty not in cycle.now[doer.name].duties
+        ]
+        if not ready or (have.jointly == "AND" and ready != called):
+            cycle.fired("a joint step waits")
+            return
+        called = ready[:1] if have.jointly == "XOR" else ready
+    cycle.fired(f"parts start, jointly {have.jointly}" if have.jointly else "parts start")
+    for doer, duty in called:
+        cycle.now[doer.name].duties[duty] = True
+    cycle.finished.add((leader.name, number))
+
+
+def have_reported(cycle, leader, number, line):
+    return not any(
+        duty.to == leader.name and isinstance(duty.occasion, tuple) and duty.occasion[:2] == (number, line)
+        for mind in cycle.now.values()
+        for duty in mind.duties
+    )

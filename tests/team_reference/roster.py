@@ -1,0 +1,250 @@
+"""What never changes: a team with its families expanded, and its plans laid out as lines."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+from tests.team_reference import structure as s
+from tests.team_reference.performatives import Performatives
+
+RESULTS = ("matches", "suggestions", "row")
+_PROTOCOLS = ["MCP", "CAP", "SAP"]
+
+
+class Line(NamedTuple):
+    step: s.Step
+    procedures: tuple
+    """Those that it was expanded from."""
+
+
+class Jump(NamedTuple):
+    unless: object
+    target: int
+
+
+class Duty(NamedTuple):
+    """A condition: the member has taken on this task, and has not reported it."""
+
+    task: str
+    to: str
+    occasion: object
+    """The first asker of a forwarded request, or the plan and line of a team step."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """The last step of a duty's plan. That of a part says nothing."""
+
+    duty: Duty
+    performative: str | None = None
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A condition: the member believes what this task needs."""
+
+    task: str
+
+
+class Entries:
+    """Entries in their order, looked up by class."""
+
+    def __init__(self, entries):
+        self.entries, self._by_class = entries, defaultdict(list)
+        for entry in entries:
+            self._by_class[type(entry)].append(entry)
+
+    def __getitem__(self, kind):
+        return self._by_class[kind]
+
+    def named(self, kind):
+        return {entry.name: entry for entry in self[kind]}
+
+
+class Agent(Entries):
+    def __init__(self, name, entries, file):
+        super().__init__(entries)
+        self.name, self.file = name, file
+        self.actions, self.procedures = self.named(s.Action), self.named(s.Procedure)
+        self.ranges = self.named(s.Range)
+        self.feedbacks = {n.name for n in s.walk(self[s.Action]) if isinstance(n, s.Feedback)}
+        self.defined = {r.effect.name for r in self[s.Rule] if isinstance(r.effect, s.Belief)}
+        self.sourced = self.feedbacks | self.defined | set(self.named(s.Percept))
+        self.declared = self.sourced | set(self.ranges) | set(self.named(s.Initial))
+        named = [_PROTOCOLS.index(name) for each in self[s.Subscribes] for name in each.protocols]
+        self.protocols = _PROTOCOLS[: 1 + max(named, default=-1)]
+        self.plans, self.code = [], []
+        start = tuple(statement for each in self[s.Start] for statement in each.body)
+        for plan in [s.Plan("start", None, False, start), *self[s.Plan]]:
+            self.add_plan(plan)
+
+    def add_plan(self, plan):
+        self.plans.append(plan)
+        self.code.append(self._lay_out(plan.body, [], ()))
+
+    def _lay_out(self, body, code, calls):
+        for statement in body:
+            match statement:
+                case s.When(condition, then, otherwise):
+                    fixed, fork = constant(condition), len(code)
+                    code.append(None)
+                    self._lay_out(() if fixed is False else then, code, calls)
+                    code[fork], join = Jump(condition, len(code) + 1), len(code)
+                    code.append(None)
+                    self._lay_out(() if fixed else otherwise or (), code, calls)
+                    code[join] = Jump(False, len(code))
+                case s.Repeat(inner, until):
+                    top = len(code)
+                    self._lay_out(inner, code, calls).append(Jump(until, top))
+                case s.Step(s.Task(name)) if name in self.procedures:
+                    inner = self.procedures[name].body
+                    self._lay_out(inner, code, (*calls, name))
+                case _:
+                    code.append(Line(statement, calls))
+        return code
+
+    def can_do(self, task):
+        return task in self.actions or task in self.procedures
+
+    def needs(self, task):
+        return [claim for each in self[s.Needs] if each.task == task for claim in each.claims]
+
+    def steps(self):
+        """What each step of each plan does, but for those that are switched off."""
+        for plan, code in zip(self.plans, self.code, strict=True):
+            if plan is self.plans[0] or constant(plan.context) is not False:
+                yield from (line.step.does for line in code if isinstance(line, Line))
+
+
+class Roster(Entries):
+    def __init__(self, team):
+        super().__init__(s.expand(team.common))
+        self.agents = {}
+        for member in team.members:
+            for d in (1, 2) if isinstance(member.name, s.Name) else (None,):
+                name = s.expand(member.name, d=d)
+                self.agents[name] = Agent(name, s.expand(member.entries, d=d), member.file)
+        self.world, *self.members = self.agents.values()
+        self.channels = {}
+        for each in self[s.Channel]:
+            self.channels[each.sender, each.receiver] = each
+            if each.way == "and":
+                self.channels[each.receiver, each.sender] = each
+        self.performatives = Performatives(self[s.Kind], self[s.Policy])
+        self.queries = self.named(s.Query)
+        self.results = [f"{query} {word}" for query in self.queries for word in RESULTS]
+        self.counters = {n for agent in self.agents.values() for n in agent.ranges} | {*self.results}
+        self.static, self.dynamic = {}, {}  # each sentence's fact, which is a tuple of sentences
+        for each in self[s.Fact]:
+            fact = tuple(part.name for part in each.parts)
+            getattr(self, each.permanence).update(dict.fromkeys(fact, fact))
+        for agent in self.members:
+            self._add_adopted_plans(agent)
+        self._add_parts()
+
+    def is_task(self, topic):
+        return any(agent.can_do(topic) for agent in self.members)
+
+    def source(self, sentence):
+        """Who has what is seen."""
+        return next(agent for agent in self.agents.values() if sentence in agent.declared)
+
+    def bounds(self, agent, counter):
+        """A copy has room for whatever is told."""
+        return agent.ranges.get(counter) or s.Range(counter, 0, inf, 0)
+
+    def unknown_at_first(self, agent):
+        names = self.counters - set(agent.ranges) - set(self.results)
+        for does in agent.steps():
+            match does:
+                case s.Act("ask", content=s.Counter(name)) | s.Revise(_, s.Counter(name)):
+                    names.add(name)
+        return names
+
+    def requested(self, agent):
+        """The hearer and topic of each request or question that a step of the agent can make."""
+        return [
+            (hearer, topic)
+            for act in agent.steps()
+            if isinstance(act, s.Act)
+            if act.verb in ("ask", "request") or self.performatives.is_a(act.performative, "request")
+            for hearer in s.spellings(act.hearer)
+            for topic in s.spellings(act.content.name)
+        ]
+
+    def is_lossy(self, pair):
+        channel = self.channels[pair]
+        for case in (*(channel.cases or ()), s.Case(True, channel.triple)):
+            if constant(case.condition) is not False and case.then and case.then.probability < 1:
+                return True
+            if constant(case.condition):
+                return False
+        return False
+
+    def is_acknowledged(self, pair):
+        return pair[::-1] in self.channels and not self.channels[pair].unacknowledged
+
+    def expert(self, agent, topic, asker):
+        """To whom the agent forwards what it cannot do or answer."""
+        for each in agent[s.Competent]:
+            is_other = each.teammate != asker and (agent.name, each.teammate) in self.channels
+            if is_other and each.content.name == topic:
+                return each.teammate
+        return None
+
+    def _requests(self, sender, hearer, task, first=None, seen=()):
+        """The duties that this request can lead to, each with the member who would have it."""
+        agent = self.agents[hearer]
+        if not agent.protocols or (sender, hearer) in seen:
+            return
+        if agent.can_do(task):
+            yield hearer, Duty(task, sender, first)
+        if expert := self.expert(agent, task, sender):
+            yield from self._requests(hearer, expert, task, first or sender, (*seen, (sender, hearer)))
+
+    def _add_adopted_plans(self, doer):
+        duties = {
+            duty: None
+            for asker in self.members
+            for hearer, task in self.requested(asker)
+            for who, duty in self._requests(asker.name, hearer, task)
+            if who == doer.name
+        }
+        for duty in duties:
+            fails = False
+            for each in doer[s.Fails]:
+                if each.task == duty.task:
+                    fails = s.Op(fails, "or", each.condition)
+            failure, done = ((s.Step(Report(duty, word)),) for word in ("failure", "done"))
+            body = (s.Step(s.Task(duty.task)), s.When(fails, failure, done))
+            doer.add_plan(s.Plan("adopted", None, duty, body))
+
+    def _add_parts(self):
+        for leader in self.members:
+            for number, code in enumerate(leader.code):
+                for at, line in enumerate(code):
+                    if isinstance(line, Line) and isinstance(line.step.does, s.Have):
+                        self._add_parts_of(line.step.does, leader.name, (number, at))
+
+    def _add_parts_of(self, have, leader, place):
+        for position, share in enumerate(have.shares):
+            duty = Duty(share.task, leader, (*place, position))
+            context = duty if have.jointly else s.Op(duty, "and", Ready(share.task))
+            body = (s.Step(s.Task(share.task)), s.Step(Report(duty)))
+            for doer in s.spellings(share.doer):
+                self.agents[leader if doer == "me" else doer].add_plan(
+                    s.Plan("part", None, context, body)
+                )
+
+
+def constant(condition):
+    """True or False if constants alone decide the condition, and otherwise None."""
+    match condition:
+        case None:
+            return True
+        case bool():
+            return condition
+        case s.Switch(is_on):
+            return bool(is_on)
+    return None
