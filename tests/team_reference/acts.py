@@ -23,16 +23,17 @@ def perform(cycle, agent, act):
         send(cycle, agent, hearer, message, act.timeout)
 
 
-def assertive(attitude, view):
+def _assertive(attitude, view):
     """The one act that tells a sure attitude to a hearer with this view, if it is news."""
     return {0: "inform", 1: "confirm", -1: "disconfirm", -2: "disconfirm"}.get(view * attitude // 2)
 
 
 def _given(read, act, topic):
     if act.link == "that":
-        return Message(act.performative, topic, claimed(act.content))
+        denies = read.team.performatives.is_a(act.performative, "disconfirm")
+        return Message(act.performative, topic, claimed(act.content) * (-1 if denies else 1))
     if act.link == "of" and isinstance(act.content, s.Counter):
-        return Message(act.performative, topic, read.value(topic))
+        return read.knows(topic) and Message(act.performative, topic, read.value(topic))
     return Message(act.performative, topic)
 
 
@@ -45,6 +46,8 @@ def _asked(read, act, hearer, topic):
     elif isinstance(act.content, s.Task | s.Counter):
         fits = isinstance(act.content, s.Task) or not read.knows(topic)
         message = Message("query-ref", topic)
+    elif owes("reply"):
+        return None
     elif act.link == "whether":
         fits, message = read.value(topic) == s.NO_IDEA, Message("query-if", topic)
     else:
@@ -61,5 +64,5 @@ def _asserted(read, act, hearer, topic):
         return abs(value) == s.BELIEVES and Message("inform", topic, value)
     if abs(value) != s.BELIEVES or read.value(topic) != value:
         return None
-    performative = assertive(value, read.mind.views.get((hearer, topic), s.NO_IDEA))
+    performative = _assertive(value, read.mind.views.get((hearer, topic), s.NO_IDEA))
     return performative and act.verb in ("tell", performative) and Message(performative, topic, value)

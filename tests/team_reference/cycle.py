@@ -36,14 +36,17 @@ class Reference:
         delivered = chance.sense(cycle)
         for sender, receiver, message in delivered:
             messages.hear(cycle, sender, team.agents[receiver], message)
-            protocols.hear_cancel(cycle, sender, team.agents[receiver], message)
         for agent in team.members:
             messages.expire(cycle, agent)
+        after_hearing = {name: mind.copy() for name, mind in cycle.now.items()} if team.static else old
         _take_notes(cycle)
         rules.settle(cycle, self.early_rules)
         sight.observe(cycle)
         rules.settle(cycle, self.late_rules)
+        messages.compare_counters(cycle)
         for agent in team.members:
+            sight.renew(cycle, agent)
+            flow.note_hearsay(cycle, agent, after_hearing[agent.name])
             sight.change_views(cycle, agent)
             self._speak(cycle, agent, delivered)
         memory.walk(cycle)
@@ -59,19 +62,21 @@ class Reference:
                 acts.perform(cycle, agent, step.does)
             elif isinstance(step.does, Report):
                 protocols.report(cycle, agent, step.does)
-        for sender, receiver, message in delivered:
-            if receiver == agent.name and message.performative == "active-ask":
+        heard = [(sender, message) for sender, to, message in delivered if to == agent.name]
+        for sender, message in heard:
+            if message.performative == "active-ask":
                 flow.answer(cycle, sender, agent, message)
-            elif receiver == agent.name and agent.protocols:
-                protocols.answer(cycle, sender, agent, message)
+            elif agent.protocols:
+                protocols.Subscriber(cycle, sender, agent, message).answer()
         flow.ask(cycle, agent, self.flow)
         flow.tell(cycle, agent, self.flow)
-        messages.acknowledge(cycle, agent)
+        for sender, message in heard:
+            messages.acknowledge(cycle, sender, agent, message)
 
 
 def _declare(cycle, agent):
     team, mind = cycle.team, cycle.now[agent.name]
-    for each in agent.entries:
+    for each in (*agent[s.Range], *agent[s.Initial], *agent[s.Stance]):
         match each:
             case s.Range(name, low, high, start):
                 values = range(low, high + 1) if start == "random" else [start]
@@ -86,6 +91,7 @@ def _declare(cycle, agent):
                 mind.views[teammate, about.name] = attitude
     if agent is not team.world:
         mind.unknown = dict.fromkeys(team.unknown_at_first(agent), True)
+        mind.ages = dict.fromkeys(team.dynamic.values(), 0)
 
 
 def _take_notes(cycle):

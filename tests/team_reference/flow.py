@@ -4,10 +4,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tests.team_reference import structure as s
-from tests.team_reference.messages import send
-from tests.team_reference.reading import Thinker
+from tests.team_reference.messages import assume_heard, send
+from tests.team_reference.reading import Knower, Thinker, claimed
 from tests.team_reference.roster import Duty, Jump, constant
-from tests.team_reference.sight import ignores
+from tests.team_reference.sight import inferable, visible
 from tests.team_reference.state import Message
 
 
@@ -46,52 +46,58 @@ def _indices(node):
 def _step_needs(agent, number, at, line):
     does = line.step.does
     for task in (*line.procedures, *([does.name] if isinstance(does, s.Task) else [])):
-        yield Need(agent.needs(task), None, number, at)
+        yield Need(agent.needs(task), agent.precondition(task), number, at)
         yield Need([e.condition for e in agent[s.Makes] if e.task == task], None, number, at)
     match does:
         case s.Wait(condition):
             yield Need(condition, condition, number, at)
         case s.Bind(_, where, _, measure):
-            yield Need([where, measure], None, number, ("waiting", at))
+            yield Need([where, measure], does, number, ("binding", at))
         case s.Adjust(amount=amount) | s.Assign(amount=amount):
             yield Need(amount, None, number, "running")
         case s.Act("tell" | "inform" | "confirm" | "disconfirm"):
             yield Need(does.content, None, number, "running")
+        case s.Act("give", _, "of", s.Counter() as content):
+            yield Need(content, None, number, "running")
         case s.Act("restate", _, "whether", content) | s.Act("restate", _, None, content):
             yield Need(content, None, number, "running")
     if not isinstance(does, s.Wait | s.Bind):
         yield Need(_indices(does), None, number, "running")
 
 
-def _needs(agent):
+def _needs(team, agent):
     for rule in agent[s.Rule]:
         if constant(rule.condition) is not False:
             read = [rule.condition, getattr(rule.effect, "amount", None), _indices(rule.effect)]
             yield Need(read, rule.condition)
-    requested = {plan.context.task for plan in agent.plans if plan.name == "adopted"}
+    requested = {duty.task for duty, hearer in team.requests if hearer == agent.name}
     for each in agent[s.Objects]:
         if each.task in requested:
             yield Need(each.condition, each.condition)
     for number, (plan, code) in enumerate(zip(agent.plans, agent.code, strict=True)):
         if number and constant(plan.context) is False:
             continue
-        if plan.name == "part":
-            duty = _conjuncts(plan.context)[0]
-            if isinstance(plan.context, Duty):
-                yield Need(agent.needs(duty.task), None, number, ("called", duty))
-            else:
-                yield Need(agent.needs(duty.task), duty, number, "idle")
-        else:
-            yield Need([plan.trigger, plan.context], plan.context, number, "idle")
+        if plan.name == "part" and not isinstance(plan.body[0], s.When):
+            ready = agent.precondition(plan.context.task)
+            yield Need(ready, ready, number, ("called", plan.context))
+        context = s.Op(_level(plan.trigger), "and", plan.context)
+        yield Need(context, context, number, "idle")
         for at, line in enumerate(code):
-            if isinstance(line, Jump):
-                yield Need(line.unless, None, number, "running")
-            else:
+            if not isinstance(line, Jump):
                 yield from _step_needs(agent, number, at, line)
+            elif not (plan.name == "part" and at == 0 and isinstance(plan.body[0], s.When)):
+                yield Need(line.unless, None, number, "running")
+
+
+def _level(trigger):
+    """What holds as a trigger's event is raised."""
+    if isinstance(trigger, s.Add | s.Remove):
+        return trigger.belief if isinstance(trigger, s.Add) else s.Not(trigger.belief)
+    return trigger
 
 
 def _provided(team, agent):
-    """The sentences that the agent provides."""
+    """Each sentence that the agent provides, with the one truth that it can come to, or None."""
     names = agent.sourced | set(agent.ranges)
     names |= {each.name for each in agent[s.Initial] if each.probability}
     names |= {e.about.name for e in agent[s.Stance] if not e.teammate and abs(e.attitude) == 2}
@@ -102,18 +108,12 @@ def _provided(team, agent):
                 names |= set(s.spellings(it.name))
             case s.Adjust() | s.Assign() | s.Bind():
                 names |= set(s.spellings(does.counter.name))
-    for each in agent[s.Sees]:
-        if not (each.teammate or ignores(agent, "facts")) and constant(each.condition) is not False:
-            names |= {fact.name for fact in each.facts}
-    deeds = [(agent, task) for task in agent.actions]
-    for each in agent[s.Watches]:
-        if not (each.teammate or ignores(agent, "effects")) and constant(each.condition) is not False:
-            deeds.append((team.agents[each.doer], each.task))
-    for doer, task in deeds:
-        for each in doer[s.Makes]:
-            if each.task == task and s.Task(task) in doer.steps():
-                names |= {claim.name for claim in each.claims}
-    return names
+    return {(name, None) for name in names | visible(agent)} | {
+        (claim.name, claimed(claim))
+        for doer, task, claims in inferable(team, agent)
+        if s.Task(task) in doer.steps()
+        for claim in claims
+    }
 
 
 class Flow:
@@ -123,25 +123,24 @@ class Flow:
         facts = [tuple(part.name for part in fact.parts) for fact in team[s.Fact]]
         self.needs, self.providers = {}, {}
         for agent in team.members if self.is_on else ():
-            needs, provided = [(n, sentences(n.reads)) for n in _needs(agent)], _provided(team, agent)
+            needs, provided = [(n, sentences(n.reads)) for n in _needs(team, agent)], _provided(team, agent)
             for fact in facts:
                 self.needs[agent.name, fact] = [n for n, read in needs if read & set(fact)]
-                if provided & set(fact):
-                    self.providers.setdefault(fact, []).append(agent.name)
+                if truths := {truth for name, truth in provided if name in fact}:
+                    self.providers.setdefault(fact, {})[agent.name] = truths
 
 
 def _statement(read, fact):
     """The message that tells a fact, if the member knows it."""
     if not all(map(read.knows, fact)):
         return None
-    performative = "inform-ref" if fact[0] in read.team.counters else "inform"
-    if len(fact) == 1:
-        return Message(performative, fact[0], read.value(fact[0]))
-    return Message(performative, fact, tuple(map(read.value, fact)))
+    if fact[0] not in read.team.counters:
+        return Message("inform", fact[0], read.value(fact[0]))
+    return Message("inform-ref", fact[0], cargo=tuple((each, read.value(each)) for each in fact))
 
 
 def answer(cycle, sender, agent, message):
-    fact = cycle.team.dynamic[message.topic if isinstance(message.topic, str) else message.topic[0]]
+    fact = cycle.team.dynamic[message.topic]
     if statement := _statement(Thinker(cycle, agent), fact):
         cycle.fired("a generated question is answered")
         send(cycle, agent, sender, statement)
@@ -154,8 +153,10 @@ def _is_needed(cycle, read, need):
             is_due = True
         case "idle" | "running":
             is_due = bool(place) == (need.when == "running")
-        case ("waiting", at):
-            is_due = place and (place.line, place.phase) == (at, "waiting")
+        case ("binding", at):
+            is_due = place and place.line == at
+            is_due = is_due and (read.agent.name, need.plan) not in cycle.finished
+            return is_due and _may_bind(read, need.guard)
         case ("called", Duty(_, leader, (number, at, position))):
             place = cycle.old[leader].plans.get(number)
             is_due = place and (place.line, place.phase) == (at, "acting")
@@ -166,13 +167,29 @@ def _is_needed(cycle, read, need):
                 is_due = read.agent.name == (leader if doer == "me" else doer)
         case at:
             is_due = place and place.line == at
-    conjuncts = (c for c in _conjuncts(need.guard) if not sentences(c) & set(cycle.team.dynamic))
-    return is_due and all(map(read, conjuncts))
+    return is_due and _hold(read, need.guard)
+
+
+def _may_bind(read, bind):
+    """Whether all that a binding waits for holds, but for its dynamic facts."""
+    dynamic, counters = set(read.team.dynamic), read.team.counters
+    if not all(map(read.knows, sentences([bind.where, bind.measure]) & counters - dynamic)):
+        return False
+    if s.Index("i") not in s.walk(bind.where):
+        return _hold(read, bind.where)
+    return sentences(bind.where) & dynamic or any(read(s.expand(bind.where, i=i)) for i in (1, 2))
+
+
+def _hold(read, guard):
+    """Whether the conjuncts that read no dynamic fact hold."""
+    return all(read(c) for c in _conjuncts(guard) if sentences(c).isdisjoint(read.team.dynamic))
 
 
 def ask(cycle, agent, flow):
     team, read = cycle.team, Thinker(cycle, agent, pays=False)
     for fact in dict.fromkeys(team.dynamic.values()):
+        if all(map(Knower(cycle, agent).knows, fact)):
+            read.mind.pauses.pop(fact, None)
         if fact in read.mind.pauses or all(map(read.knows, fact)):
             continue
         providers = [
@@ -186,30 +203,45 @@ def ask(cycle, agent, flow):
             provider = cycle.draw({name: Fraction(1, len(best)) for name in best})
             read.mind.pauses[fact] = flow.repeats
             cycle.earn(agent, "asks")
-            send(cycle, agent, provider, Message("active-ask", fact if fact[1:] else fact[0]))
+            send(cycle, agent, provider, Message("active-ask", fact[0]))
+
+
+def note_hearsay(cycle, agent, after_hearing):
+    """Marks the static facts that a message has changed last."""
+    before, mind = cycle.old[agent.name], cycle.now[agent.name]
+    for fact in cycle.team.static.values():
+        if mind.held(fact) != after_hearing.held(fact):
+            mind.hearsay.pop(fact, None)
+        elif mind.held(fact) != before.held(fact):
+            mind.hearsay[fact] = True
 
 
 def tell(cycle, agent, flow):
-    team, read = cycle.team, Thinker(cycle, agent, pays=False)
-    mind = read.mind
+    team, mind = cycle.team, cycle.now[agent.name]
     for pair in [pair for pair in team.channels if pair[0] == agent.name]:
         needer = pair[1]
-        for fact in dict.fromkeys(team.static.values()):
-            if agent.name not in flow.providers.get(fact, ()) or not flow.needs[needer, fact]:
-                continue
-            message = _statement(read, fact)
-            if not message or fact in mind.hearsay or (needer, fact) in mind.pauses:
-                continue
-            held = message.value if message.performative == "inform" else s.BELIEVES
-            is_known = all(mind.views.get((needer, each)) == held for each in fact)
-            if is_known or mind.told.get((needer, fact)) == message:
-                continue
-            if team.is_lossy(pair) and team.is_acknowledged(pair):
-                mind.pauses[needer, fact] = flow.repeats
-                if mind.views.get((needer, fact[0])) == -held:
-                    del mind.views[needer, fact[0]]
-            elif team.is_lossy(pair):
-                mind.told[needer, fact] = message
+        news = ((f, _news(cycle, agent, flow, needer, f)) for f in dict.fromkeys(team.static.values()))
+        if found := next((each for each in news if each[1]), None):
+            fact, message = found
+            cycle.fired("a static fact is told")
             cycle.earn(agent, "tells")
             send(cycle, agent, needer, message)
-            break
+            if not (team.is_lossy(pair) and team.is_acknowledged(pair)):
+                assume_heard(cycle, agent, needer, message)
+                continue
+            mind.pauses[needer, fact] = flow.repeats
+            if message.value and mind.views.get((needer, fact[0])) == -message.value:
+                del mind.views[needer, fact[0]]
+
+
+def _news(cycle, agent, flow, needer, fact):
+    """The message that the agent has to tell the needer of this fact now, if any."""
+    read, truths = Thinker(cycle, agent), flow.providers.get(fact, {}).get(agent.name)
+    can_learn = flow.needs.get((needer, fact)) and fact[0] not in cycle.team.agents[needer].sourced
+    if not (truths and can_learn) or fact in read.mind.hearsay or (needer, fact) in read.mind.pauses:
+        return None
+    message = _statement(read, fact)
+    if not message or not truths & {None, message.value}:
+        return None
+    views = (read.mind.views.get((needer, each)) for each in fact)
+    return any(view != (message.value or s.BELIEVES) for view in views) and message

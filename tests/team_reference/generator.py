@@ -133,9 +133,10 @@ class Generator(Random):
             self.choice((None, 1, 2, 3)),
             self.maybe(0.15) or None,
         )
-        sender.hearers.append(receiver)
-        if way == "and":
-            receiver.hearers.append(sender)
+        for one, other in [(sender, receiver), (receiver, sender)][: 1 + (way == "and")]:
+            one.hearers.append(other)
+            if channel.unacknowledged:
+                one.unacknowledged.append(other)
         return s.ForEach("d", channel) if _DIVER in (sender.name, receiver.name) else channel
 
     def _information(self):

@@ -2,7 +2,7 @@
 
 from tests.team_reference.flow import sentences
 from tests.team_reference.reading import Thinker, is_doing
-from tests.team_reference.roster import Duty, Ready
+from tests.team_reference.roster import Duty
 
 
 def candidates(read, bind):
@@ -36,7 +36,7 @@ def hand_out(cycle, leader, number, line, have):
         ready = [
             (doer, duty)
             for doer, duty in called
-            if Thinker(cycle, doer)(Ready(duty.task))
+            if Thinker(cycle, doer)(doer.precondition(duty.task))
             and not is_doing(doer, cycle.old, duty.task)
             and duty not in cycle.now[doer.name].duties
         ]

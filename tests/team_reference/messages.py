@@ -1,19 +1,19 @@
 """What sending and hearing a message do to channels, beliefs, views and ledgers."""
 
 from tests.team_reference import structure as s
-from tests.team_reference.reading import Thinker
-from tests.team_reference.state import Message, parts, put
+from tests.team_reference.reading import Knower, Thinker
+from tests.team_reference.state import Message, put
 
 
 def is_statement(team, message):
     is_a = team.performatives.is_a
     name = message.performative
-    return message.value is not None and is_a(name, "inform") and not is_a(name, "request")
+    return stated(message) and is_a(name, "inform") and not is_a(name, "request")
 
 
 def stated(message):
     """Each sentence of a message, with its attitude or value."""
-    return list(zip(parts(message.topic), parts(message.value), strict=True))
+    return message.cargo if message.value is None else ((message.topic, message.value),)
 
 
 def is_competent(agent, sentence):
@@ -35,35 +35,42 @@ def send(cycle, agent, hearer, message, timeout=None):
         cycle.fired("a channel overflows")
         mind.overflows[hearer] = True
     added = _book(team, mind, *pair, message)
-    awaited = [(hearer, agent.name, kind, message.topic) for kind in ("reply", "ack")]
-    if timeout and (debt := next((each for each in awaited if each in added), None)):
+    if timeout:
+        answers = [debt for debt in added if debt[0] == hearer and debt[2] != "act"]
+        debt = min(answers, key=lambda debt: debt[2] == "ack")
         mind.deadlines[debt] = min(timeout, mind.deadlines.get(debt, timeout))
     if is_statement(team, message):
         for sentence, _ in stated(message):
             if sentence not in team.counters:
                 cycle.store(agent, sentence)
         if not team.is_lossy(pair):
-            _takes_to_hold(cycle, agent, hearer, message)
+            assume_heard(cycle, agent, hearer, message)
+
+
+def assume_heard(cycle, agent, hearer, message):
+    for sentence, value in stated(message):
+        view = s.BELIEVES if sentence in cycle.team.counters else value
+        cycle.now[agent.name].views[hearer, sentence] = view
 
 
 def hear(cycle, sender, agent, message):
     team, mind = cycle.team, cycle.now[agent.name]
-    is_a = team.performatives.is_a
     mind.heard[sender] = (*mind.heard.get(sender, ()), message)
     _book(team, mind, sender, agent.name, message, is_hearing=True)
     if is_statement(team, message):
         for sentence, value in stated(message):
             _accept(cycle, agent, sentence, value)
-            cycle.notice(agent, sender, sentence)
+            cycle.notice(agent, sender, sentence, 1)
         _takes_to_hold(cycle, agent, sender, message)
-    elif message.performative == "ack" and message.value is not None:
+    elif message.performative == "ack" and stated(message):
         if team.is_lossy((agent.name, sender)):
             cycle.fired("an ack changes a view")
             _takes_to_hold(cycle, agent, sender, message)
-    elif is_a(message.performative, "query-confirm") and message.value is not None:
-        mind.views[sender, message.topic] = message.value // 2
-    elif is_a(message.performative, "query-if", "query-ref", "active-ask"):
-        for sentence in parts(message.topic):
+    elif team.performatives.is_question(message.performative):
+        leaning = 0 if message.topic in team.counters else (message.value or 0) // 2
+        put(mind.views, (sender, message.topic), leaning)
+    elif message.performative == "active-ask":
+        for sentence in team.dynamic[message.topic]:
             mind.views.pop((sender, sentence), None)
     for sentence, value in message.answer:
         if sentence in team.counters:
@@ -74,37 +81,45 @@ def hear(cycle, sender, agent, message):
 
 def infer(cycle, agent, note, attitude):
     """Sets a note as observation and the answer to a query do."""
-    if note not in agent.sourced:
-        if attitude and Thinker(cycle, agent, pays=False).attitude(agent, note) != attitude:
-            cycle.store(agent, note)
-        cycle.learn(agent, note, attitude)
+    if attitude and Thinker(cycle, agent, pays=False).attitude(agent, note) != attitude:
+        cycle.store(agent, note)
+    cycle.learn(agent, note, attitude)
 
 
 def _accept(cycle, agent, sentence, value):
-    read = Thinker(cycle, agent, pays=False)
     if sentence not in cycle.team.counters:
         cycle.store(agent, sentence)
-    if is_competent(agent, sentence) and read.knows(sentence):
+    if is_competent(agent, sentence) and Knower(cycle, agent).knows(sentence):
         cycle.fired("a competent hearer is unmoved")
+        cycle.renewed.add((agent.name, sentence))
     else:
-        cycle.learn(agent, sentence, value, is_hearsay=True)
+        cycle.learn(agent, sentence, value)
 
 
 def _takes_to_hold(cycle, agent, teammate, message):
-    """The agent's view becomes that the teammate holds the message's value."""
-    read = Thinker(cycle, agent, pays=False)
-    is_current = all(read.value(sentence) == value for sentence, value in stated(message))
     for sentence, value in stated(message):
         if sentence in cycle.team.counters:
-            value = s.BELIEVES if is_current else s.NO_IDEA
-        put(read.mind.views, (teammate, sentence), value)
+            cycle.shown.append((agent.name, teammate, sentence, value))
+        else:
+            cycle.now[agent.name].views[teammate, sentence] = value
+
+
+def compare_counters(cycle):
+    """A teammate is taken to know a counter until that changes, or a message shows otherwise."""
+    for name, mind in cycle.now.items():
+        before = cycle.old[name].counters
+        moved = {counter for counter, n in mind.counters.items() if n != before.get(counter, 0)}
+        mind.views = {key: view for key, view in mind.views.items() if key[-1] not in moved}
+    for name, teammate, counter, value in cycle.shown:
+        mind = cycle.now[name]
+        put(mind.views, (teammate, counter), s.BELIEVES * (mind.counters.get(counter, 0) == value))
 
 
 def _book(team, mind, sender, receiver, message, *, is_hearing=False):
     """Follows the policies, and gives the commitments that they add."""
     value = message.value if is_statement(team, message) else None
     occasions = ["always"]
-    if value is not None:
+    if is_statement(team, message):
         occasions.append("value")
     if team.is_task(message.topic):
         occasions.append("task")
@@ -122,30 +137,32 @@ def _book(team, mind, sender, receiver, message, *, is_hearing=False):
         if not (is_echo and debt[2] == "ack" and mind.ledger.get(debt) != message.value):
             mind.ledger.pop(debt, None)
             mind.deadlines.pop(debt, None)
-    added = [
-        debt
-        for debt in added
-        if (team.is_acknowledged(debt[1::-1]) if debt[2] == "ack" else debt[:2] in team.channels)
-    ]
+    added = [debt for debt in added if _can_be_paid(team, *debt[:3])]
     for debt in added:
         mind.ledger[debt] = value if debt[2] == "ack" else None
     return added
 
 
+def _can_be_paid(team, debtor, creditor, kind):
+    if kind == "ack":
+        return team.is_acknowledged((creditor, debtor))
+    return kind == "act" or (debtor, creditor) in team.channels
+
+
 def expire(cycle, agent):
     mind = cycle.now[agent.name]
     mind.deadlines = {debt: left - 1 for debt, left in mind.deadlines.items()}
-    for debtor, _, _, topic in [debt for debt, left in mind.deadlines.items() if left == 0]:
+    for debtor, _, kind, topic in [debt for debt, left in mind.deadlines.items() if left == 0]:
         cycle.fired("a time-out expires")
         message = Message("timeout", topic)
         mind.heard[debtor] = (*mind.heard.get(debtor, ()), message)
         changes = cycle.team.performatives.changes("timeout", "deletes", ["always"], debtor, agent.name)
-        for debt in changes:
+        for debt in [(debtor, agent.name, kind), *changes]:
             mind.ledger.pop((*debt, topic), None)
             mind.deadlines.pop((*debt, topic), None)
 
 
-def acknowledge(cycle, agent):
-    for (debtor, creditor, kind, topic), value in list(cycle.now[agent.name].ledger.items()):
-        if (debtor, kind) == (agent.name, "ack"):
-            send(cycle, agent, creditor, Message("ack", topic, value))
+def acknowledge(cycle, sender, agent, message):
+    debt, ledger = (agent.name, sender, "ack", message.topic), cycle.now[agent.name].ledger
+    if debt in ledger:
+        send(cycle, agent, sender, Message("ack", message.topic, ledger[debt], cargo=message.cargo))

@@ -61,6 +61,13 @@ class Performatives:
     def is_a(self, name, *kinds):
         return any(name in self._families.get(kind, (kind,)) for kind in kinds)
 
+    def is_question(self, name):
+        return self.is_a(name, "query-if", "query-ref")
+
+    def is_order(self, name):
+        """Whether it is `request`, or below it and none of the other built-in kinds."""
+        return self.is_a(name, "request") and not self.is_a(name, *_BELOW["request"].split())
+
     def changes(self, name, operation, occasions, sender, receiver):
         """The debtor, creditor and kind of each commitment that a message deletes, or adds."""
         roles = {"S": sender, "R": receiver}

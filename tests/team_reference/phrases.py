@@ -19,7 +19,7 @@ class Speaker:
         self.entries, self.hearers, self.topics, self.plans = [], [], [], []
         self.beliefs, self.counters, self.sourced = ["Dived", "Stuck"], ["Pick"], {"Dived", "Stuck"}
         self.own, self.tasks, self.has_table = ["Pick"], ["Dive", "Lift"], False
-        self.stored = []
+        self.stored, self.unacknowledged = [], []
 
     def member(self):
         file = self.dice.choices((None, "heading", "later"), (8, 2, 1))[0]
@@ -70,7 +70,7 @@ class Speaker:
             is_free = dice.has("choices", 0.4)
             add(s.Percept("Fog") if is_free else s.Percept("Fog", self._in_sight(), on, off))
             self.sourced.add("Fog")
-        elif dice.maybe(0.4):
+        elif dice.maybe(0.4) or (self.name == "Boat" and s.Belief("Fog") in dice.facts):
             add(s.Initial("Fog", dice.probability(0.15, (0, 1, 1))))
         elif dice.maybe(0.7):
             add(s.Stance(dice.choice(s.ATTITUDES), s.Belief("Fog")))
@@ -119,9 +119,8 @@ class Speaker:
             doers = [name for each in dice.speakers for name in each.names if name != teammate]
             add(s.Watches(dice.choice(["me", *(n for n in doers if n not in self.names)]), "Dive", self.perhaps(), teammate))
         if dice.maybe(0.4):
-            fact = dice.choice(visible)
-            self.gain(fact)
-            add(s.Sees((fact,), self.perhaps(), self.teammate()))
+            if facts := [each for each in visible if each.name in self.beliefs + self.counters]:
+                add(s.Sees(dice.some(facts), self.perhaps(), self.teammate()))
         if dice.maybe(0.2):
             evidence = dice.choice(("facts", "preconditions", "effects", "teammates"))
             add(s.Ignores(evidence, dice.choice([None, s.Switch(0), s.Switch(1)])))
@@ -146,13 +145,11 @@ class Speaker:
             add(s.Fails(dice.choice(self.tasks), dice.choice([s.Belief("Stuck"), self.condition()])))
         if dice.maybe(0.4):
             add(s.Competent(dice.choice([self.belief(), s.Counter(dice.choice(self.counters))])))
-        contents = [s.Task(task), s.Task("Dive"), s.Belief("Fog"), _LEVEL]
-        if dice.has("queries"):
-            contents.append(s.Task("Wanted"))
-        if self.hearers and len(dice.speakers) + any(o.is_family for o in self.others) > 2:
-            expert = dice.choice(self.hearers)
-            for content in dict.fromkeys(dice.some(contents, 4)):
-                if content.name in (*expert.tasks, *expert.beliefs, *expert.counters, "Wanted"):
+        if len(self.others) + any(each.is_family for each in self.others) < 2:
+            return
+        for expert in [each for each in self.hearers if self in each.hearers][:1]:
+            for content in dice.some([s.Task("Tour"), s.Task("Dive"), s.Belief("Fog"), _LEVEL], 4):
+                if content.name in (*expert.tasks, *expert.beliefs, *expert.counters):
                     add(s.Competent(content, dice.choice(expert.names)))
 
     def react(self):
@@ -231,7 +228,7 @@ class Speaker:
             self.indexed(belief, hidden),
             belief,
             s.Not(belief),
-            s.Stance(dice.choice(s.ATTITUDES), belief),
+            s.Stance(dice.choice(s.ATTITUDES if belief.name in self.notes else (2, -2)), belief),
             s.Stance(dice.choice(s.ATTITUDES), belief, None, self.teammate()),
             s.Doing(dice.choice(self.tasks)),
             self.hears(),
@@ -339,7 +336,7 @@ class Speaker:
             options += [("ask", "whether", belief), ("ask", "to confirm", claim), ("ask", "for", asked)] * 2
         if dice.has("requests"):
             options += [("request", "to", task)] * 6
-        if dice.has("queries") and (hearer.has_table or dice.maybe(0.3)):
+        if dice.has("queries") and hearer.has_table:
             options += [("ask", "for", s.Task("Wanted"))] * 8
         if dice.has("giving"):
             options += [("give", "that", claim), ("give", "of", counter), ("give", "about", belief)]
@@ -347,10 +344,17 @@ class Speaker:
         verb, link, content = dice.choice(options)
         if verb == "give":
             performative = dice.choice(_GIVEN + dice.performatives * 10)
-        if verb != "give" or link in ("that", "of"):
+            if (performative, content) == ("query-ref", task):  # That would need a query.
+                performative = "request"
+        address = self.address(hearer)
+        if not hearer.is_family or isinstance(address, s.Name):
             hearer.gain(content)
+        if verb == "ask":
             self.gain(content)
-        for each in (self, hearer):
-            each.topics.append(type(content)(s.spellings(content.name)[0]) if not isinstance(content, s.Denial) else s.Belief(s.spellings(name)[0]))
-        timeout = dice.randint(1, 5) if self in hearer.hearers and dice.maybe(0.25) else None
-        return s.Act(verb, self.address(hearer), link, content, performative, timeout)
+        topic = (s.Belief if isinstance(content, s.Denial) else type(content))(s.spellings(content.name)[0])
+        self.topics.append(topic)
+        hearer.topics.append(topic)
+        is_answered = verb in ("ask", "request") or hearer not in self.unacknowledged
+        can_wait = is_answered and self in hearer.hearers and performative not in ("ack", "nack", "salute")
+        timeout = dice.randint(1, 5) if can_wait and dice.maybe(0.25) else None
+        return s.Act(verb, address, link, content, performative, timeout)

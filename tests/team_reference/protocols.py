@@ -2,118 +2,162 @@
 
 from tests.team_reference import queries
 from tests.team_reference import structure as s
-from tests.team_reference.acts import assertive
-from tests.team_reference.messages import is_competent, is_statement, send
+from tests.team_reference.messages import is_competent, is_statement, send, stated
 from tests.team_reference.reading import Thinker
 from tests.team_reference.roster import Duty
 from tests.team_reference.state import Message
 
 
-def hear_cancel(cycle, sender, agent, message):
-    if cycle.team.performatives.is_a(message.performative, "cancel"):
-        if cycle.now[agent.name].duties.pop(Duty(message.topic, sender, message.asker), None):
-            cycle.fired("an adopted task is cancelled")
-
-
 def report(cycle, agent, step):
     duty = step.duty
-    if step.performative and cycle.now[agent.name].duties.pop(duty, None):
+    if step.performative:
+        cycle.now[agent.name].duties.pop(duty, None)
         send(cycle, agent, duty.to, Message(step.performative, duty.task, asker=duty.occasion))
 
 
-def answer(cycle, sender, agent, message):
-    team, read, topic = cycle.team, Thinker(cycle, agent), message.topic
+class Subscriber:
+    """A subscriber that has just heard a message."""
 
-    def is_a(*kinds):
-        return team.performatives.is_a(message.performative, *kinds)
+    def __init__(self, cycle, sender, agent, message):
+        self.cycle, self.sender, self.agent, self.message = cycle, sender, agent, message
+        self.team, self.read, self.topic = cycle.team, Thinker(cycle, agent), message.topic
+        self.mind, self.duty = self.read.mind, Duty(message.topic, sender, message.asker)
 
-    def reply(performative, value=None, answer=()):
-        send(cycle, agent, sender, Message(performative, topic, value, message.asker, answer))
-
-    if is_a("request"):
-        is_counter, duty = topic in team.counters, Duty(topic, sender, message.asker)
-        is_question = is_a("query-if", "query-ref") and not team.is_task(topic)
-        if topic in team.queries and team.queries[topic].table in agent.named(s.Table):
-            performative, learned = queries.answer(agent, team.queries[topic])
-            reply(performative, answer=learned)
-        elif agent.can_do(topic) and not _objects(read, topic):
-            read.mind.duties[duty] = True
-            reply("agree")
-        elif is_question and topic not in team.queries and read.knows(topic):
-            value, view = read.value(topic), read.mind.views.get((sender, topic), s.NO_IDEA)
-            reply("inform-ref" if is_counter else assertive(value, view) or "inform", value)
-        elif expert := team.expert(agent, topic, sender):
-            cycle.fired("a request or question is forwarded")
-            read.mind.relays[topic, sender, message.asker, "waiting"] = expert
-            send(cycle, agent, expert, message._replace(asker=message.asker or sender))
+    def answer(self):
+        team, kinds, performative = self.team, self.team.performatives, self.message.performative
+        if self.topic in team.queries:
+            if self._is("query-ref"):
+                performative, learned = queries.answer(self.agent, team.queries[self.topic])
+                self._reply(performative, answer=learned)
+        elif not team.is_task(self.topic):
+            if kinds.is_question(performative):
+                self._answer_question()
+            else:
+                self._correct()
+                self._relay_answer()
+        elif kinds.is_order(performative):
+            self._consider()
+        elif self._is("cancel"):
+            self._cancel()
         else:
-            reply("refuse")
-        return
-    if is_a("cancel"):
-        _pass_on_cancel(cycle, sender, agent, message)
-    if is_a("done"):
-        reply("confirm")
-    is_proposition = is_statement(team, message) and isinstance(topic, str) and topic not in team.counters
-    if "CAP" in agent.protocols and is_proposition and not is_a("disconfirm"):
-        if is_competent(agent, topic) and read.value(topic) == -message.value:
-            cycle.fired("CAP corrects a belief")
-            reply("disconfirm", -message.value)
-    _relay(cycle, sender, agent, message)
+            if self._is("propose-discharge"):
+                self._reply("confirm")
+            self._relay_reply()
 
+    def _is(self, *kinds):
+        return self.team.performatives.is_a(self.message.performative, *kinds)
 
-def _objects(read, task):
-    return any(each.task == task and read(each.condition) for each in read.agent[s.Objects])
+    def _say(self, hearer, message):
+        send(self.cycle, self.agent, hearer, message)
 
+    def _reply(self, performative, value=None, answer=()):
+        asker = self.message.asker if performative in ("agree", "refuse") else None
+        self._say(self.sender, Message(performative, self.topic, value, asker, answer))
 
-def _askers(mind, topic, expert, conversation, status):
-    """Each asker with this status, and the first asker that its own message named."""
-    return [
-        (asker, first)
-        for (its_topic, asker, first, its_status), its_expert in sorted(mind.relays.items(), key=str)
-        if (its_topic, its_expert, its_status) == (topic, expert, status)
-        and conversation in (None, first or asker)
-    ]
+    def _owes_reply(self, asker):
+        return (self.agent.name, asker, "reply", self.topic) in self.mind.ledger
 
-
-def _pass_on_cancel(cycle, sender, agent, message):
-    mind, topic, conversation = cycle.now[agent.name], message.topic, message.asker or sender
-    statuses = ("waiting", "promised")
-    experts = {mind.relays.pop((topic, sender, message.asker, each), None) for each in statuses}
-    for expert in experts - {None}:
-        shared = conversation if cycle.team.agents[expert].protocols else None
-        if not any(_askers(mind, topic, expert, shared, each) for each in statuses):
-            send(cycle, agent, expert, message._replace(asker=conversation))
-
-
-def _relay(cycle, expert, agent, message):
-    team, mind, topic = cycle.team, cycle.now[agent.name], message.topic
-
-    def is_a(*kinds):
-        return team.performatives.is_a(message.performative, *kinds)
-
-    is_value = is_statement(team, message)
-    if not (is_value or message.asker) and team.agents[expert].protocols:
-        if (expert, topic) in team.requested(agent):
+    def _answer_question(self):
+        if not self._owes_reply(self.sender):
             return
-    conversation = None if is_value else message.asker
-    waiting, promised = (_askers(mind, topic, expert, conversation, s) for s in ("waiting", "promised"))
-    if not team.is_task(topic):
-        waiting = [each for each in waiting if (agent.name, each[0], "reply", topic) in mind.ledger]
-    if is_value:
-        askers, ends = waiting, ["waiting"]
-        message = message._replace(performative="inform-ref" if topic in team.counters else "inform")
-    elif is_a("agree"):
-        askers, ends = waiting or promised, ["waiting"]
-    elif is_a("failure", "propose-discharge"):
-        askers, ends = promised or waiting, ["waiting", "promised"]
-    elif is_a("negative-reply", "counter-offer") or message.answer:
-        askers, ends = waiting or promised, ["waiting" if waiting else "promised"]
-    else:
-        return
-    for asker, first in askers:
-        cycle.fired("a reply is relayed")
-        for status in ends:
-            mind.relays.pop((topic, asker, first, status), None)
-        if is_a("agree") and not is_value:
-            mind.relays[topic, asker, first, "promised"] = expert
-        send(cycle, agent, asker, message._replace(asker=first))
+        is_counter, leaning = self.topic in self.team.counters, self.message.value
+        if not self.read.knows(self.topic):
+            self._pass_on("query-ref" if is_counter else "query-if")
+            return
+        value = self.read.value(self.topic)
+        verdict = "inform" if leaning is None else "confirm" if leaning == value else "disconfirm"
+        self.cycle.fired("MCP answers a question")
+        self._reply("inform-ref" if is_counter else verdict, value)
+
+    def _correct(self):
+        is_claim = self.topic not in self.team.counters and is_statement(self.team, self.message)
+        can_correct = "CAP" in self.agent.protocols and is_competent(self.agent, self.topic)
+        is_open = is_claim and can_correct and not self._is("disconfirm")
+        if is_open and self.read.value(self.topic) == -self.message.value:
+            self.cycle.fired("CAP corrects a belief")
+            self._reply("disconfirm", -self.message.value)
+
+    def _consider(self):
+        objections = (each.condition for each in self.agent[s.Objects] if each.task == self.topic)
+        if self.agent.can_do(self.topic) and not any(map(self.read, objections)):
+            self.cycle.fired("MCP adopts a task")
+            self.mind.duties[self.duty] = True
+            self._reply("agree")
+        elif self._pass_on(self.message.performative):
+            self.mind.relays[self.duty, "waiting"] = True
+
+    # ---- Forwarding
+
+    def _expert(self, duty):
+        return self.team.expert(self.agent, self.topic, duty.to)
+
+    def _pass_on(self, performative):
+        if expert := self._expert(self.duty):
+            self.cycle.fired("a request or question is forwarded")
+            self._say(expert, Message(performative, self.topic, asker=_conversation(self.duty)))
+        else:
+            self._reply("refuse")
+        return expert
+
+    def _askers(self, expert, conversation):
+        """What the member can forward to this expert, in one conversation or in all."""
+        return [
+            duty
+            for duty, hearer in self.team.requests
+            if (hearer, duty.task, self._expert(duty)) == (self.agent.name, self.topic, expert)
+            and conversation in (None, _conversation(duty))
+        ]
+
+    def _concerned(self):
+        """The askers that a reply is for. It is for none if it answers the member's own step."""
+        kinds = self.team.performatives
+        own = self.team.asks(self.agent, lambda name: kinds.is_a(name, "request"))
+        is_own = self.team.agents[self.sender].protocols and (self.sender, self.topic) in own
+        is_relayed = self._is("agree", "negative-reply", "counter-offer", "propose-discharge")
+        if not is_relayed or (is_own and not self.message.asker):
+            return []
+        return self._askers(self.sender, self.message.asker)
+
+    def _is_open(self, duty):
+        return (duty, "waiting") in self.mind.relays or (duty, "promised") in self.mind.relays
+
+    def _relay(self, duty, message):
+        self.cycle.fired("a reply is relayed")
+        self._say(duty.to, message)
+
+    def _relay_answer(self):
+        message, is_value = self.message, is_statement(self.team, self.message)
+        for duty in self._askers(self.sender, None) if is_value else self._concerned():
+            if self._owes_reply(duty.to) and is_value:
+                performative = "inform-ref" if self.topic in self.team.counters else "inform"
+                self._relay(duty, Message(performative, *stated(message)[0]))
+            elif self._owes_reply(duty.to):
+                self._relay(duty, message._replace(asker=duty.occasion))
+
+    def _relay_reply(self):
+        before, askers = self.cycle.old[self.agent.name].relays, self._concerned()
+        is_report = self._is("failure", "propose-discharge")
+        first, second = ("promised", "waiting") if is_report else ("waiting", "promised")
+        status = first if any((duty, first) in before for duty in askers) else second
+        for duty in askers:
+            if (duty, status) in before and self._is_open(duty):
+                self.mind.relays.pop((duty, first), None)
+                self.mind.relays.pop((duty, status), None)
+                if self._is("agree"):
+                    self.mind.relays[duty, "promised"] = True
+                self._relay(duty, self.message._replace(asker=duty.occasion))
+
+    def _cancel(self):
+        if self.mind.duties.pop(self.duty, None):
+            self.cycle.fired("an adopted task is cancelled")
+        if self._is_open(self.duty):
+            for status in ("waiting", "promised"):
+                self.mind.relays.pop((self.duty, status), None)
+            expert, conversation = self._expert(self.duty), _conversation(self.duty)
+            shared = conversation if self.team.agents[expert].protocols else None
+            if not any(map(self._is_open, self._askers(expert, shared))):
+                self._say(expert, self.message._replace(asker=conversation))
+
+
+def _conversation(duty):
+    return duty.occasion or duty.to

@@ -37,7 +37,7 @@ def answer(agent, query):
                 if isinstance(c.value, int):
                     misses = {n: abs(rows[n][c.column] - c.value) for n in meeting(kept)}
                     nearest |= {n for n, miss in misses.items() if miss == min(misses.values())}
-        performative = "suggestion"
+        performative = "suggestion" if nearest else performative
     numbers = (len(matches), len(nearest), min(matches or nearest, default=0))
     learned = [(f"{query.name} {word}", n) for word, n in zip(RESULTS, numbers, strict=True)]
     learned += [(note, s.BELIEVES * (c in blamed)) for c, note in flags(query).items()]

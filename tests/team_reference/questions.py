@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tests.team_reference import structure as s
 from tests.team_reference.printer import show
 from tests.team_reference.reading import Observer
-from tests.team_reference.state import is_stored, parts
+from tests.team_reference.state import is_stored
 
 
 class Question(NamedTuple):
@@ -17,8 +17,7 @@ class Question(NamedTuple):
     most: object
 
 
-def _content(team, topic):
-    name = parts(topic)[0]
+def _content(team, name):
     if name in team.counters:
         return s.Counter(name)
     return s.Task(name) if team.is_task(name) or name in team.queries else s.Belief(name)

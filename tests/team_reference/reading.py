@@ -4,8 +4,8 @@ import operator
 
 from tests.team_reference import memory
 from tests.team_reference import structure as s
-from tests.team_reference.roster import Duty, Ready
-from tests.team_reference.state import is_stored, parts
+from tests.team_reference.roster import Duty
+from tests.team_reference.state import is_stored
 
 OPERATORS = {
     "+": operator.add,
@@ -40,7 +40,7 @@ class Observer:
             case s.Gives(sender, performative, content, hearer):
                 return any(
                     self.team.performatives.is_a(message.performative, performative)
-                    and (not content or content.name in parts(message.topic))
+                    and (not content or content.name == message.topic)
                     for message in self._mind(hearer).heard.get(sender, ())
                 )
             case s.Owes():
@@ -76,18 +76,10 @@ class Observer:
                 return self.index
             case Duty():
                 return node in self.mind.duties
-            case Ready(task):
-                return all(self.holds(claim) for claim in self.agent.needs(task))
         raise TypeError(node)
 
     def name(self, name):
         return f"{name.base} {self(name.index)}" if isinstance(name, s.Name) else name
-
-    def holds(self, claim):
-        """Whether it believes a proposition or its denial, or knows a counter."""
-        if isinstance(claim, s.Counter):
-            return self.knows(self.name(claim.name))
-        return self.attitude(self.agent, self.name(claim.name)) == claimed(claim)
 
     def knows(self, sentence):
         if sentence in self.team.counters:
@@ -138,7 +130,7 @@ class Observer:
         return any(
             (debtor, creditor) == pair
             and debt.performative in (None, kind)
-            and (not debt.content or debt.content.name in parts(topic))
+            and (not debt.content or debt.content.name == topic)
             for mind in ([self._mind(debt.holder)] if debt.holder else self.ledgers())
             for debtor, creditor, kind, topic in mind.ledger
         )
@@ -161,14 +153,23 @@ class Thinker(Observer):
         if is_stored(agent, name):
             if self.pays:
                 memory.search(self.cycle, agent, name)
-            if not self.is_salient(agent, name):
+            if not memory.is_salient(self.cycle, agent, name):
                 if name in self.mind.attitudes:
                     self.cycle.fired("a belief is out of mind")
                 return s.NO_IDEA
         return super().attitude(agent, name)
 
     def is_salient(self, agent, note):
-        return memory.is_salient(self.cycle, agent, note)
+        return self.attitude(agent, note) != s.NO_IDEA
+
+
+class Knower(Thinker):
+    """Reads a member's own beliefs, salient or not."""
+
+    attitude = Observer.attitude
+
+    def is_salient(self, agent, note):
+        return note in self.mind.attitudes and memory.is_salient(self.cycle, agent, note)
 
 
 def claimed(claim):

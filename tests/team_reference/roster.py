@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import reduce
 from math import inf
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ class Jump(NamedTuple):
     target: int
 
 
-class Duty(NamedTuple):
+@dataclass(frozen=True)
+class Duty:
     """A condition: the member has taken on this task, and has not reported it."""
 
     task: str
@@ -38,13 +40,6 @@ class Report:
 
     duty: Duty
     performative: str | None = None
-
-
-@dataclass(frozen=True)
-class Ready:
-    """A condition: the member believes what this task needs."""
-
-    task: str
 
 
 class Entries:
@@ -110,6 +105,16 @@ class Agent(Entries):
     def needs(self, task):
         return [claim for each in self[s.Needs] if each.task == task for claim in each.claims]
 
+    def precondition(self, task):
+        """The condition that it believes what the task needs."""
+        stances = [
+            s.Stance(s.DISBELIEVES, s.Belief(claim.name))
+            if isinstance(claim, s.Denial)
+            else s.Stance(s.BELIEVES, claim)
+            for claim in self.needs(task)
+        ]
+        return reduce(lambda left, right: s.Op(left, "and", right), stances, True)
+
     def steps(self):
         """What each step of each plan does, but for those that are switched off."""
         for plan, code in zip(self.plans, self.code, strict=True):
@@ -139,9 +144,9 @@ class Roster(Entries):
         for each in self[s.Fact]:
             fact = tuple(part.name for part in each.parts)
             getattr(self, each.permanence).update(dict.fromkeys(fact, fact))
-        for agent in self.members:
-            self._add_adopted_plans(agent)
-        self._add_parts()
+        self.requests = {}
+        """The keys are each request or question that a subscriber can hear, with that member."""
+        self._add_generated_plans()
 
     def is_task(self, topic):
         return any(agent.can_do(topic) for agent in self.members)
@@ -162,13 +167,14 @@ class Roster(Entries):
                     names.add(name)
         return names
 
-    def requested(self, agent):
-        """The hearer and topic of each request or question that a step of the agent can make."""
+    def asks(self, agent, is_wanted):
+        """The hearer and topic of each act of the agent that has a wanted performative."""
+        verbs = {"ask": "query-if", "request": "request"}
         return [
             (hearer, topic)
             for act in agent.steps()
             if isinstance(act, s.Act)
-            if act.verb in ("ask", "request") or self.performatives.is_a(act.performative, "request")
+            if is_wanted(verbs.get(act.verb, act.performative))
             for hearer in s.spellings(act.hearer)
             for topic in s.spellings(act.content.name)
         ]
@@ -193,49 +199,47 @@ class Roster(Entries):
                 return each.teammate
         return None
 
-    def _requests(self, sender, hearer, task, first=None, seen=()):
-        """The duties that this request can lead to, each with the member who would have it."""
-        agent = self.agents[hearer]
-        if not agent.protocols or (sender, hearer) in seen:
-            return
-        if agent.can_do(task):
-            yield hearer, Duty(task, sender, first)
-        if expert := self.expert(agent, task, sender):
-            yield from self._requests(hearer, expert, task, first or sender, (*seen, (sender, hearer)))
-
-    def _add_adopted_plans(self, doer):
-        duties = {
-            duty: None
-            for asker in self.members
-            for hearer, task in self.requested(asker)
-            for who, duty in self._requests(asker.name, hearer, task)
-            if who == doer.name
-        }
-        for duty in duties:
-            fails = False
-            for each in doer[s.Fails]:
-                if each.task == duty.task:
-                    fails = s.Op(fails, "or", each.condition)
-            failure, done = ((s.Step(Report(duty, word)),) for word in ("failure", "done"))
-            body = (s.Step(s.Task(duty.task)), s.When(fails, failure, done))
-            doer.add_plan(s.Plan("adopted", None, duty, body))
-
-    def _add_parts(self):
+    def _add_generated_plans(self):
         for leader in self.members:
             for number, code in enumerate(leader.code):
                 for at, line in enumerate(code):
                     if isinstance(line, Line) and isinstance(line.step.does, s.Have):
-                        self._add_parts_of(line.step.does, leader.name, (number, at))
+                        self._add_parts(line.step.does, leader.name, (number, at))
+        kinds = self.performatives
+        for asker in self.members:
+            for hearer, topic in self.asks(asker, kinds.is_order):
+                if self.is_task(topic):
+                    self._follow(Duty(topic, asker.name, None), self.agents[hearer])
+            for hearer, topic in self.asks(asker, kinds.is_question):
+                if not self.is_task(topic):
+                    self._follow(Duty(topic, asker.name, None), self.agents[hearer])
 
-    def _add_parts_of(self, have, leader, place):
+    def _add_parts(self, have, leader, place):
         for position, share in enumerate(have.shares):
             duty = Duty(share.task, leader, (*place, position))
-            context = duty if have.jointly else s.Op(duty, "and", Ready(share.task))
-            body = (s.Step(s.Task(share.task)), s.Step(Report(duty)))
-            for doer in s.spellings(share.doer):
-                self.agents[leader if doer == "me" else doer].add_plan(
-                    s.Plan("part", None, context, body)
-                )
+            for name in s.spellings(share.doer):
+                doer = self.agents[leader if name == "me" else name]
+                body = (s.Step(s.Task(share.task)), s.Step(Report(duty)))
+                if not have.jointly:
+                    ready = doer.precondition(share.task)
+                    body = (s.When(s.Not(ready), (s.Step(s.Wait(ready)),)), *body)
+                doer.add_plan(s.Plan("part", None, duty, body))
+
+    def _follow(self, duty, agent):
+        """Follows a request or question to each subscriber that it can come to."""
+        if not agent.protocols or (duty, agent.name) in self.requests:
+            return
+        self.requests[duty, agent.name] = True
+        objections = [constant(e.condition) for e in agent[s.Objects] if e.task == duty.task]
+        if agent.can_do(duty.task) and not any(objections):
+            fails = [each.condition for each in agent[s.Fails] if each.task == duty.task]
+            failure, done = ((s.Step(Report(duty, word)),) for word in ("failure", "done"))
+            ending = s.When(fails[0] if fails else False, failure, done)
+            body = (s.Step(s.Task(duty.task)), s.When(duty, (ending,)))
+            agent.add_plan(s.Plan("adopted", None, duty, body))
+        expert = self.expert(agent, duty.task, duty.to)
+        if expert and (objections or not agent.can_do(duty.task)):
+            self._follow(Duty(duty.task, agent.name, duty.occasion or duty.to), self.agents[expert])
 
 
 def constant(condition):

@@ -47,9 +47,10 @@ def ordered(team):
     before, after = [], []
     for key in TopologicalSorter({key: sorted(reads[key] - {key}) for key in groups}).static_order():
         if key in groups:
-            if reads[key] & late:
+            is_late = reads[key] & late
+            if is_late:
                 late.add(key)
-            (after if key in late else before).append((team.agents[key[0]], key[1], groups[key]))
+            (after if is_late else before).append((team.agents[key[0]], key[1], groups[key]))
     return before, after
 
 

@@ -2,24 +2,30 @@
 
 from tests.team_reference import structure as s
 from tests.team_reference.messages import infer
-from tests.team_reference.reading import Observer, Thinker, claimed
+from tests.team_reference.reading import Knower, Observer, claimed
 from tests.team_reference.roster import constant
-from tests.team_reference.state import put
 
 
 def observed(team, agent):
     """The sentences of the agent that observation can change."""
-    doings = [(agent, each.task) for each in agent[s.Makes]]
-    doings += [(team.agents[each.doer], each.task) for each in agent[s.Watches] if not each.teammate]
-    seen = {fact.name for each in agent[s.Sees] if not each.teammate for fact in each.facts}
-    made = {
-        claim.name
-        for doer, task in doings
-        for each in doer[s.Makes]
-        if each.task == task
-        for claim in each.claims
-    }
-    return seen | made | set(team.dynamic)
+    made = {claim.name for _, _, claims in inferable(team, agent) for claim in claims}
+    return visible(agent) | made | set(team.dynamic) - agent.sourced
+
+
+def _real(agent, kind, evidence):
+    entries = [] if ignores(agent, evidence) else agent[kind]
+    return [each for each in entries if not each.teammate and constant(each.condition) is not False]
+
+
+def visible(agent):
+    return {fact.name for each in _real(agent, s.Sees, "facts") for fact in each.facts}
+
+
+def inferable(team, agent):
+    """Each action whose effects the agent takes on, after its doer and before those effects."""
+    deeds = [(agent, task) for task in agent.actions]
+    deeds += [(team.agents[each.doer], each.task) for each in _real(agent, s.Watches, "effects")]
+    return [(doer, task, e.claims) for doer, task in deeds for e in doer[s.Makes] if e.task == task]
 
 
 def ignores(agent, evidence):
@@ -32,11 +38,11 @@ def observe(cycle):
     effects = {deed: _effects(cycle, team.agents[deed[0]], deed[1]) for deed in sorted(cycle.ended)}
     sights = {agent.name: _look(cycle, agent, effects) for agent in team.members}
     for agent in team.members:
-        for doer, _, claims in cycle.deeds[agent.name]:
-            if doer == agent.name or not ignores(agent, "effects"):
-                for claim in claims:
-                    cycle.fired("an effect is inferred")
-                    infer(cycle, agent, claim.name, claimed(claim))
+        heeds = not ignores(agent, "effects")
+        deeds = [deed for deed in cycle.deeds[agent.name] if heeds or deed[0] == agent.name]
+        for claim in sorted((claim for deed in deeds for claim in deed[2]), key=claimed):
+            cycle.fired("an effect is inferred")
+            infer(cycle, agent, claim.name, claimed(claim))
     for agent in team.members:
         for sentence, value in sights[agent.name]:
             cycle.fired("a fact is seen")
@@ -48,7 +54,7 @@ def observe(cycle):
 
 
 def _effects(cycle, doer, task):
-    read = Thinker(cycle, doer, pays=False)
+    read = Knower(cycle, doer)
     entries = [each for each in doer[s.Makes] if each.task == task and read(each.condition)]
     return [claim for each in entries for claim in each.claims]
 
@@ -68,56 +74,70 @@ def _look(cycle, agent, effects):
     ]
 
 
+def renew(cycle, agent):
+    """Restarts the age of each dynamic fact that is unknown, or that this cycle has renewed."""
+    read, before = Knower(cycle, agent), cycle.old[agent.name]
+    for fact in cycle.team.dynamic.values():
+        is_fresh = any((agent.name, each) in cycle.renewed for each in fact)
+        if is_fresh or read.mind.held(fact) != before.held(fact) or not all(map(read.knows, fact)):
+            read.mind.ages[fact] = 0
+
+
 def _forget(cycle, agent):
+    renew(cycle, agent)
     mind = cycle.now[agent.name]
     for key in [key for key, age in mind.ages.items() if age > cycle.team[s.Ages][0].cycles]:
-        if key in cycle.team.dynamic.values():
+        del mind.ages[key]
+        if key in cycle.team.dynamic.values() and key[0] not in agent.sourced:
             cycle.fired("a dynamic fact is forgotten")
+            mind.ages[key] = 0
             for sentence in key:
                 if sentence in cycle.team.counters:
                     mind.unknown[sentence] = True
-                elif sentence not in agent.sourced:
+                else:
                     cycle.revise(agent, sentence, s.NO_IDEA)
-        del mind.ages[key]
 
 
 def change_views(cycle, agent):
     """Step 5."""
-    read, deeds = Thinker(cycle, agent, pays=False), cycle.deeds[agent.name]
+    read = Knower(cycle, agent)
 
     def is_believed(entry):
-        counters = [n.name for n in s.walk(entry.condition) if isinstance(n, s.Counter)]
-        return entry.teammate and all(map(read.knows, counters)) and read(entry.condition)
+        valued = {id(n.about) for n in s.walk(entry.condition) if isinstance(n, s.Stance)}
+        counters = (n for n in s.walk(entry.condition) if isinstance(n, s.Counter))
+        is_known = all(read.knows(each.name) for each in counters if id(each) not in valued)
+        return entry.teammate and not ignores(agent, "teammates") and is_known and read(entry.condition)
 
-    def shown(evidence, doer, task, effects):
-        claims = cycle.team.agents[doer].needs(task) if evidence == "preconditions" else effects
-        return [] if ignores(agent, evidence) else claims
-
-    def take(teammate, claim, *third):
-        read.mind.views[teammate, *third, claim.name] = claimed(claim)
-        if not third:
-            cycle.notice(agent, teammate, claim.name)
-
-    trusts = not ignores(agent, "teammates")
-    watchers = [each for each in agent[s.Watches] if trusts and is_believed(each)]
-    seers = [each for each in agent[s.Sees] if trusts and is_believed(each)]
-    for evidence in ("preconditions", "effects"):
-        for deed in deeds:
-            for claim in shown(evidence, *deed) if deed[0] != agent.name else ():
-                cycle.fired("a seen action changes a view")
-                take(deed[0], claim)
-    for evidence in ("preconditions", "effects"):
-        for deed in deeds:
-            for each in watchers:
-                if (agent.name if each.doer == "me" else each.doer, each.task) == deed[:2]:
-                    for claim in shown(evidence, *deed):
-                        cycle.fired("a teammate is believed to see an action")
-                        take(each.teammate, claim, deed[0])
-                        if evidence == "effects":
-                            take(each.teammate, claim)
+    watchers = list(filter(is_believed, agent[s.Watches]))
+    seers = list(filter(is_believed, agent[s.Sees]))
+    for evidence, age in (("preconditions", 1), ("effects", 0)):
+        if not ignores(agent, evidence):
+            shown = _shown(cycle, agent, evidence, watchers)
+            for path, claim in sorted(shown, key=lambda each: claimed(each[1])):
+                read.mind.views[*path, claim.name] = claimed(claim)
+                if len(path) == 1:
+                    cycle.notice(agent, path[0], claim.name, age)
     for each in seers:
         for fact in each.facts:
-            cycle.fired("a teammate is believed to see a fact")
-            held = s.BELIEVES if isinstance(fact, s.Counter) else read.value(fact.name)
-            put(read.mind.views, (each.teammate, fact.name), held)
-            cycle.notice(agent, each.teammate, fact.name)
+            cycle.notice(agent, each.teammate, fact.name, 0)
+            if read.knows(fact.name):
+                cycle.fired("a teammate is believed to see a fact")
+                held = s.BELIEVES if isinstance(fact, s.Counter) else read.value(fact.name)
+                read.mind.views[each.teammate, fact.name] = held
+
+
+def _shown(cycle, agent, evidence, watchers):
+    """The claims of this cycle's actions, each after the teammates who are taken to believe it."""
+    for doer, task, effects in cycle.deeds[agent.name]:
+        claims = effects if evidence == "effects" else cycle.team.agents[doer].needs(task)
+        for claim in claims:
+            if doer != agent.name:
+                cycle.fired("a seen action changes a view")
+                yield (doer,), claim
+            for each in watchers:
+                is_watched = (agent.name if each.doer == "me" else each.doer, each.task) == (doer, task)
+                if is_watched and not isinstance(claim, s.Counter):
+                    cycle.fired("a teammate is believed to see an action")
+                    yield (each.teammate, doer), claim
+                    if evidence == "effects":
+                        yield (each.teammate,), claim

@@ -9,13 +9,14 @@ from tests.team_reference import structure as s
 
 class Message(NamedTuple):
     performative: str
-    topic: str | tuple
-    """A sentence, or the counters of one fact."""
+    topic: str
     value: object = None
     asker: str | None = None
     """The first asker, in a forwarded conversation."""
     answer: tuple = ()
     """What the answer to a query sets."""
+    cargo: tuple = ()
+    """In a generated message, each counter of the fact with its value."""
 
 
 class Place(NamedTuple):
@@ -46,13 +47,12 @@ class Mind:
     ledger: dict = _table()  # (debtor, creditor, kind, topic): the value that an ack is for
     deadlines: dict = _table()  # commitment: cycles left
     duties: dict = _table()
-    relays: dict = _table()  # (topic, asker, first asker, "waiting" or "promised"): the expert
+    relays: dict = _table()  # the keys are a forwarded duty and "waiting" or "promised"
     outboxes: dict = _table()  # receiver: the messages in the channel
     flights: dict = _table()  # receiver: the front message's case, and the cycles it has lasted
     overflows: dict = _table()
     ages: dict = _table()  # fact, or (teammate, fact) for the memory that it knew
     hearsay: dict = _table()
-    told: dict = _table()  # (needer, fact): the value last told where no ack can come
     pauses: dict = _table()  # fact or (needer, fact): cycles until it may ask or tell again
     copies: dict = _table()  # note: the offsets of its copies from the pointer, newest first
 
@@ -61,6 +61,15 @@ class Mind:
 
     def key(self):
         return tuple(frozenset(table.items()) for table in vars(self).values())
+
+    def held(self, fact):
+        """What it is sure of about a fact, and its counters' values, to tell whether that changes."""
+        attitudes = (self.attitudes.get(each, 0) for each in fact)
+        return (
+            [each for each in attitudes if abs(each) == s.BELIEVES],
+            [self.counters.get(each, 0) for each in fact],
+            any(each in self.unknown for each in fact),
+        )
 
 
 def put(table, key, value):
@@ -83,6 +92,8 @@ class Cycle:
         self.stores = {name: [] for name in old}
         self.searched = set()
         self.has_walked = False
+        self.renewed = set()  # (member, sentence) that is told, seen or inferred
+        self.shown = []  # (member, teammate, counter, the value that a message shows it to hold)
         self.deeds = {name: [] for name in old}  # the actions that each has done or seen
 
     def earn(self, agent, reward, amount=1):
@@ -93,52 +104,30 @@ class Cycle:
         if is_stored(agent, note):
             self.stores[agent.name].append(note)
 
-    def revise(self, agent, note, attitude, *, is_hearsay=False):
-        mind = self.now[agent.name]
-        if mind.attitudes.get(note, s.NO_IDEA) != attitude:
-            put(mind.attitudes, note, attitude)
-            self._changed(mind, note, is_hearsay)
+    def revise(self, agent, note, attitude):
+        put(self.now[agent.name].attitudes, note, attitude)
 
-    def assign(self, agent, counter, value, *, is_hearsay=False):
-        mind, bounds = self.now[agent.name], self.team.bounds(agent, counter)
-        value = min(max(value, bounds.low), bounds.high)
-        if mind.counters.get(counter, bounds.low) != value:
-            mind.counters[counter] = value
-            for teammate in self.old:
-                mind.views.pop((teammate, counter), None)
-            self._changed(mind, counter, is_hearsay)
+    def assign(self, agent, counter, value):
+        bounds = self.team.bounds(agent, counter)
+        self.now[agent.name].counters[counter] = min(max(value, bounds.low), bounds.high)
 
-    def learn(self, agent, sentence, value, *, is_hearsay=False):
+    def learn(self, agent, sentence, value):
         """Takes on an attitude or a counter's value, from a message, sight or inference."""
-        mind = self.now[agent.name]
         if sentence in self.team.counters:
-            if mind.unknown.pop(sentence, None):
-                self._changed(mind, sentence, is_hearsay)
-            self.assign(agent, sentence, value, is_hearsay=is_hearsay)
-        else:
-            self.revise(agent, sentence, value, is_hearsay=is_hearsay)
-        self._refresh(mind, sentence)
+            self.now[agent.name].unknown.pop(sentence, None)
+            self.assign(agent, sentence, value)
+        elif sentence not in agent.sourced:
+            self.revise(agent, sentence, value)
+        self.renewed.add((agent.name, sentence))
 
-    def _changed(self, mind, sentence, is_hearsay):
-        self._refresh(mind, sentence)
-        if fact := self.team.static.get(sentence):
-            put(mind.hearsay, fact, is_hearsay)
-
-    def _refresh(self, mind, sentence):
+    def notice(self, agent, teammate, sentence, age):
+        """Remembers that the teammate knew a dynamic fact so many cycles ago."""
         if fact := self.team.dynamic.get(sentence):
-            mind.ages[fact] = 0
-
-    def notice(self, agent, teammate, sentence):
-        """Remembers that the teammate knows a dynamic fact just now."""
-        if fact := self.team.dynamic.get(sentence):
-            self.now[agent.name].ages[teammate, fact] = 0
+            ages = self.now[agent.name].ages
+            ages[teammate, fact] = min(age, ages.get((teammate, fact), age))
 
 
 def is_stored(agent, note):
     if not agent[s.Memory] or note in agent.sourced:
         return False
     return not agent[s.Stores] or any(each.belief.name == note for each in agent[s.Stores])
-
-
-def parts(topic):
-    return topic if isinstance(topic, tuple) else (topic,)
