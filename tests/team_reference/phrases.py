@@ -185,7 +185,7 @@ class Speaker:
 
     def indexed(self, belief, hidden=()):
         """Perhaps the member of its array that a counter picks."""
-        if belief.name[:-2] == "Spot" and not {"Spot 1", "Spot 2", "Pick"} & set(hidden) and self.dice.maybe():
+        if belief.name[:-2] == "Spot" and {"Spot 1", "Spot 2", "Pick"} <= {"Pick", *self.beliefs} - {*hidden} and self.dice.maybe():
             return s.Belief(s.Name("Spot", self.index(hidden)))
         return belief
 

@@ -121,6 +121,11 @@ class Agent(Entries):
             if plan is self.plans[0] or constant(plan.context) is not False:
                 yield from (line.step.does for line in code if isinstance(line, Line))
 
+    def written_steps(self):
+        """Those, and the steps of its procedures even if nothing calls them."""
+        code = (line for each in self[s.Procedure] for line in self._lay_out(each.body, [], ()))
+        return [*self.steps(), *(line.step.does for line in code if isinstance(line, Line))]
+
 
 class Roster(Entries):
     def __init__(self, team):
@@ -161,7 +166,7 @@ class Roster(Entries):
 
     def unknown_at_first(self, agent):
         names = self.counters - set(agent.ranges) - set(self.results)
-        for does in agent.steps():
+        for does in agent.written_steps():
             match does:
                 case s.Act("ask", content=s.Counter(name)) | s.Revise(_, s.Counter(name)):
                     names.add(name)
@@ -172,7 +177,7 @@ class Roster(Entries):
         verbs = {"ask": "query-if", "request": "request"}
         return [
             (hearer, topic)
-            for act in agent.steps()
+            for act in agent.written_steps()
             if isinstance(act, s.Act)
             if is_wanted(verbs.get(act.verb, act.performative))
             for hearer in s.spellings(act.hearer)

@@ -81,9 +81,12 @@ def _count(cycle, read, counter, effects):
 
 
 def _note(cycle, read, note, effects):
+    was_usable = Thinker(cycle, read.agent, pays=False)(s.Belief(note))
     for effect in effects:
-        is_usable = Thinker(cycle, read.agent, pays=False)(s.Belief(note))
-        if isinstance(effect, s.Remove) or not is_usable:
+        if isinstance(effect, s.Add):
+            cycle.revise(read.agent, note, s.BELIEVES)
+        else:
             change(cycle, read, effect)
-            if isinstance(effect, s.Add) and read.agent[s.Memory]:
-                cycle.earn(read.agent, "inferences")
+    if effects and isinstance(effects[-1], s.Add) and not was_usable and read.agent[s.Memory]:
+        cycle.store(read.agent, note)
+        cycle.earn(read.agent, "inferences")

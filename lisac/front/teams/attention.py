@@ -62,6 +62,12 @@ class Attention(Feature):
             first = [note for note in self._notes(member) if self._is_initial(*note)]
             team.starts_at_random |= len(first) > 1
 
+    def derive(self) -> None:
+        """To test for an attitude takes a search, even if the member can never come to it."""
+        for member in self._memories:
+            for note, _ in self._notes(member):
+                self.team[Attitudes].minds.keep_doubt(note)
+
     def _is_initial(self, *names: str) -> bool:
         parts = (self.team.beliefs.get(name) or self.team.counters.get(name) for name in names)
         return any(value for part in parts if part for value, _ in part.start)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from lisac.diagnostics import Span
@@ -66,6 +67,15 @@ class Attitudes(Feature):
         super().__init__(team)
         self.minds = Minds(team)
         self._started: dict[str, Span] = {}
+
+    @cached_property
+    def initial_topics(self) -> set[Topic]:
+        """The propositions that have an entry, which declares a note, under some ATTITUDES."""
+        topics = set()
+        for node, scope in self.team.entries.of(Attitude):
+            with self.problems.muted(), suppress(Skip):
+                topics.add(self.team.topic_of(node.phrase[-1], scope))
+        return {topic for topic in topics if topic.kind == "belief"}
 
     def is_competent(self, member: str, topic: Topic) -> bool:
         own = self.team.own(member, topic)
@@ -206,7 +216,8 @@ class Attitudes(Feature):
         lattice, topic, value = self.team[Performatives], said.topic, said.value
         view = self.minds.views.get((said.receiver, said.sender, topic))
         if view and lattice.is_a(said.performative, "query-if", "query-ref"):
-            yield Change(view.name, 0 if value is None else int(leaning(value)))
+            leans = value is not None and topic.kind == "belief"
+            yield Change(view.name, int(leaning(value or 0)) if leans else 0)
         elif view and topic.kind == "belief" and self._shows_mind(said):
             yield Change(view.name, int(firm(value or 0)))
         own = self.minds.share(said.receiver, topic, self.team.messages[said])

@@ -7,6 +7,7 @@ from lisac.front.checker import Checker
 from lisac.front.entries import Entries
 from lisac.front.plans import Plans
 from lisac.front.program import Program
+from lisac.front.teams.attitudes import Attitudes
 from lisac.front.teams.channels import Channels
 from lisac.front.teams.dialect import COMMON
 from lisac.front.teams.features import FEATURES
@@ -74,6 +75,7 @@ class TeamChecker(Checker):
             on_sending=on_sending,
             commitments=tuple(team[Ledgers].commitments.values()),
             timers=tuple(team.timers.values()),
+            doubts=team[Attitudes].minds.kept_doubts(),
             shares=tuple(self._symbols.shares),
         )
         order = {member: position for position, member in enumerate(self._members.spans)}

@@ -126,6 +126,8 @@ class Facts(Feature):
         """The topic, which the world or some member must have."""
         topic, symbols = self.team.topic_of(node, scope), self.team.symbols
         if not (original := next(self.originals(topic), None)):
+            if topic in self.team[Attitudes].initial_topics:
+                return topic
             space = symbols.beliefs if topic.kind == "belief" else symbols.counters
             raise symbols.unknown(space, topic.sentence, node.sentence.span)
         symbols.mention(node.sentence.span, original.name, "reads")

@@ -156,6 +156,7 @@ class Maintenance(Feature):
         changes = [change for own in held for change in self._facts.forget(own, expires)]
         changes.append(Change(age, choose_if(any_of([is_fresh, expires]), 0, Ref(age))))
         team.observing += [*lapses, always(changes)]
+        team.preparing.append(always([Change(age, 0, moved)]))  # A later rule can change it too.
 
     def _names(self, member: str, fact: Fact) -> list[str]:
         mind = self._facts.mind(member, fact)
@@ -163,7 +164,7 @@ class Maintenance(Feature):
 
     def heard(self, said: Said) -> Iterator[Change]:
         fact = self._facts.of.get(said.topic)
-        states = self.team[Performatives].states(said) or said.performative == "inform-ref"
+        states = self.team[Performatives].informs(said)
         if fact and states and (said.receiver, fact) in self._ages:
             yield Change(self._ages[said.receiver, fact], 0)
         if states:

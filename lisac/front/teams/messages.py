@@ -31,6 +31,8 @@ class Said(NamedTuple):
     """Its content as people read it, where that is more than the topic."""
     origin: str = ""
     """Who asked first, where that tells a forwarded conversation from others on the topic."""
+    has_cargo: bool = False
+    """The values of a fact's counters travel beside it. Its topic is the first of them."""
 
     @property
     def content(self) -> str:

@@ -12,7 +12,7 @@ from lisac.diagnostics import Span
 from lisac.front.program import Counter
 from lisac.front.symbols import Symbol
 from lisac.front.teams.messages import Topic
-from lisac.front.teams.program import Change, always
+from lisac.front.teams.program import Change
 from lisac.front.teams.team import Team
 from lisac.ir.expressions import Expr, Ref, both, either, equals, negate
 from lisac.ir.quantities import ONE
@@ -88,6 +88,14 @@ class Minds:
             )
         return self._doubts[note.name]
 
+    def keep_doubt(self, note: str) -> None:
+        """Keeps the note's doubt, if a condition reads it, even if none can arise."""
+        if note in self._doubts:
+            self._doubted[note] = None
+
+    def kept_doubts(self) -> dict[str, str]:
+        return {note: self._doubts[note].name for note in self._doubted}
+
     def kept_doubt(self, note: str) -> str:
         """The name of the note's doubt, if one can arise."""
         doubt = self._doubts.get(note)
@@ -154,11 +162,8 @@ class Minds:
             counters[name] = replace(counters[name], start=start)
 
     def finish(self) -> None:
-        """Belief ends doubt. A doubt that can never arise needs no state."""
+        """A doubt that can never arise needs no state."""
         team = self._team
-        upkeep = always(Change(self._doubts[note].name, 0, Ref(note)) for note in self._doubted)
-        team.after_hearing.append(upkeep)
-        team.preparing.append(upkeep)
         for note in self._doubts.keys() - self._doubted.keys():
             team.aliases[team.counters.pop(self._doubts[note].name).name] = 0
 

@@ -117,8 +117,12 @@ class Performatives(Feature):
         informs = self.is_a(said.performative, "inform")
         return informs and said.value is not None and not self.is_a(said.performative, "request")
 
+    def informs(self, said: Said) -> bool:
+        """Whether it asserts a value, in its content or beside it."""
+        return self.states(said) or (said.has_cargo and said.performative != "ack")
+
     def operators(self, said: Said) -> list[Operator]:
-        kind = "statement" if self.states(said) else said.topic.kind
+        kind = "statement" if self.informs(said) else said.topic.kind
         if (said.performative, kind) not in self._rows:
             above = self._above[said.performative]
             self._rows[said.performative, kind] = [

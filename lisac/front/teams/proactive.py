@@ -28,8 +28,6 @@ class Proactive(Feature):
         self._tells: dict[Ends, list[Option]] = {}
         self._carried: dict[Said, Fact] = {}
         """The messages that carry the values of counters."""
-        self._returned: dict[Said, Fact] = {}
-        """The acks that bring those values back."""
         self._recency: dict[tuple[str, str, Fact], str] = {}
         self._countdowns: list[str] = []
         self._snapshots: tuple[list[Term], list[Term]] = [], []
@@ -81,47 +79,55 @@ class Proactive(Feature):
         said = _carrying(fact, ends)
         self._carried[said] = fact
         self._channels.carry(ends, self._ranges(ends[0], fact))
+        if self._awaits_ack(ends):
+            self._ask_receipt(fact, ends)
         option = team.say(both(when, self._facts.knows(held)), said, fact.span)
         yield 1, option._replace(cargo=tuple(Ref(own.name) for own in held))
 
     def _ranges(self, member: str, fact: Fact) -> list[Interval]:
         return [self.team.symbols.ranges[own.name] for own in self._facts.held(member, fact)]
 
+    def _awaits_ack(self, ends: Ends) -> bool:
+        return self._channels.is_lossy(*ends) and self._channels.is_acknowledged(*ends)
+
+    def _views(self, fact: Fact, member: str, teammate: str) -> Iterator[tuple[int, str]]:
+        """The views that something reads, each after the position of its part."""
+        for at, part in enumerate(fact.parts):
+            if view := self._minds.views.get((member, teammate, part)):
+                yield at, view.name
+
     # ---- Telling
 
     def _tell(self, fact: Fact, provider: str, needers: list[str]) -> None:
-        is_hearsay, changes = self._hearsay(fact, provider)
+        is_hearsay = self._hearsay(fact, provider)
         for needer in needers:
             ends = provider, needer
-            view = self._minds.view(provider, needer, fact.topic, fact.span).name
+            views = [self._minds.view(*ends, part, fact.span).name for part in fact.parts]
             when, pause = negate(is_hearsay), ""
-            if self._channels.is_lossy(*ends) and self._channels.is_acknowledged(*ends):
+            if self._awaits_ack(ends):
                 text = f"pause in telling {needer} {fact.name}"
                 pause = self._countdown(provider, text, self._facts.repeat, fact)
                 when = both(when, equals(Ref(pause), 0))
-            if fact.parts[1:]:
-                self._upkeep.append(Change(view, 0, changes))
             for stance, option in self._statements(fact, ends, when):
-                made = [Change(pause, self._facts.repeat) if pause else Change(view, stance)]
-                if pause and option.cargo:
-                    self._ask_receipt(fact, ends)
-                elif pause:  # The needer may change its mind although no ack says so.
+                made = [Change(view, stance) for view in views]
+                if pause:
+                    made = [Change(pause, self._facts.repeat)]
+                if pause and not option.cargo:  # The needer may change its mind, and no ack say so.
                     opposite = firm(stance == Stance.DISBELIEVES)
-                    made.append(Change(view, 0, equals(Ref(view), int(opposite))))
-                is_news = both(option.when, op("!=", Ref(view), stance))
+                    made.append(Change(views[0], 0, equals(Ref(views[0]), int(opposite))))
+                is_news = both(option.when, any_of(op("!=", Ref(view), stance) for view in views))
                 told = option._replace(when=is_news, changes=tuple(made), earns=TELLS)
                 self._tells.setdefault(ends, []).append(told)
 
     def _ask_receipt(self, fact: Fact, ends: Ends) -> None:
         """The ack repeats the values, since the provider's may have changed meanwhile."""
         provider, needer = ends
-        ack = Said(needer, provider, "ack", fact.topic, None, f"{fact.name} as told")
-        self._returned[ack] = fact
+        ack = Said(needer, provider, "ack", fact.topic, None, f"{fact.name} as told", has_cargo=True)
         self._channels.carry((needer, provider), self._ranges(provider, fact))
         self.team[Ledgers].receipts[_carrying(fact, ends)] = ack, tuple(_cargo(fact, ends))
 
-    def _hearsay(self, fact: Fact, member: str) -> tuple[Expr, Expr]:
-        """Whether what the member holds came in a message, and whether this cycle changed it."""
+    def _hearsay(self, fact: Fact, member: str) -> Expr:
+        """Whether what the member holds came in a message."""
         team, mind = self.team, self._facts.mind(member, fact)
         stages = []
         for snapshot, stage in zip(self._snapshots, ("unheard", "heard"), strict=True):
@@ -133,7 +139,7 @@ class Proactive(Feature):
         self._upkeep.append(
             Change(hearsay, both(any_of([Ref(hearsay), is_told]), negate(is_found)))
         )
-        return Ref(hearsay), _differ(stages[0], mind)
+        return Ref(hearsay)
 
     # ---- Asking
 
@@ -181,21 +187,27 @@ class Proactive(Feature):
         value = self._facts.ages + 1 - age
         return [Change(name, value, both(when, op("<", Ref(name), value)))]
 
-    # ---- Hearing counters
+    # ---- Sending and hearing
+
+    def sent(self, said: Said) -> Iterator[Change]:
+        ends = said.sender, said.receiver
+        if (fact := self._carried.get(said)) and not self._channels.is_lossy(*ends):
+            yield from (Change(view, 1) for _, view in self._views(fact, *ends))
 
     def heard(self, said: Said) -> Iterator[Change]:
-        member, fact = said.receiver, self._carried.get(said) or self._returned.get(said)
-        if not fact:
+        member, fact = said.receiver, self._facts.of.get(said.topic)
+        if fact and said.performative == ASK:
+            yield from (Change(view, 0) for _, view in self._views(fact, member, said.sender))
+        if not (fact and said.has_cargo):
             return
         held, values = self._facts.held(member, fact), _cargo(fact, (said.sender, member))
         if said in self._carried:
-            is_competent = self.team[Attitudes].is_competent(member, said.topic)
-            for own, value in zip(held, values, strict=True):
+            for part, own, value in zip(fact.parts, held, values, strict=True):
+                is_competent = self.team[Attitudes].is_competent(member, part)
                 is_sure = self._minds.knows(own) if is_competent else 0
                 yield from self._facts.adopt(own, value, negate(is_sure))
-        if view := self._minds.views.get((member, said.sender, said.topic)):
-            agrees = negate(_differ([Ref(own.name) for own in held], values))
-            self._shown.append(Change(view.name, agrees, said.arrives))
+        for at, view in self._views(fact, member, said.sender):
+            self._shown.append(Change(view, equals(Ref(held[at].name), values[at]), said.arrives))
 
     def finish(self) -> None:
         team = self.team
@@ -216,7 +228,7 @@ class Proactive(Feature):
 
 
 def _carrying(fact: Fact, ends: Ends) -> Said:
-    return Said(*ends, "inform-ref", fact.topic, None, fact.name)
+    return Said(*ends, "inform-ref", fact.topic, None, fact.name, has_cargo=True)
 
 
 def _cargo(fact: Fact, ends: Ends) -> list[Ref]:
@@ -224,7 +236,7 @@ def _cargo(fact: Fact, ends: Ends) -> list[Ref]:
     return [Ref(cargo_name(" to ".join(ends), at)) for at in range(len(fact.parts))]
 
 
-def _differ(first: list[Expr] | list[Ref], second: list[Expr] | list[Ref]) -> Expr:
+def _differ(first: list[Ref], second: list[Expr] | list[Ref]) -> Expr:
     return any_of(op("!=", one, other) for one, other in zip(first, second, strict=True))
 
 

@@ -155,6 +155,8 @@ class Teamwork(NamedTuple):
     """What each message changes in its sender, whichever option sends it."""
     commitments: tuple[Commitment, ...]
     timers: tuple[Variable, ...]
+    doubts: Mapping[str, str]
+    """For a note, the mode that says what its member thinks while it does not believe it."""
     observing: tuple[Turn, ...] = ()
     """Within stage 3, before the rules that depend on them."""
     flow: tuple[Flow, ...] = ()

@@ -22,7 +22,7 @@ _INDEXED = re.compile(r" *(?=<)")
 _NEXT_WORD = re.compile(rf"(?: *<[^<>\[\]\n]*>)?\s+({LETTER}+)")
 _STOPS = "to of about that for whether is adds deletes and or then while within when until end"
 _WORD = rf"{LETTER}+(?:-{LETTER}+)*"
-_STOP = rf"(?:{'|'.join(_STOPS.split())}|otherwise|wait|repeat|(?-i:U))(?!{LETTER}|-{LETTER})"
+_STOP = rf"(?:{'|'.join(_STOPS.split())}|otherwise|wait|repeat|with|bind|have|jointly|forget|lean|disbelieve|(?-i:U))(?!{LETTER}|-{LETTER})"
 _PHRASES = {
     "PERFORMATIVE": re.compile(rf"an? +(?!an? )({_WORD}(?: +(?!{_STOP}){_WORD})*)", re.I),
     "CELL": re.compile(r"([^\s,:{}\[\]<>=!≤≥≠](?:[^\n,:{}\[\]<>=!≤≥≠]|(?<=\d):(?=\d))*)"),

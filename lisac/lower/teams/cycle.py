@@ -14,6 +14,7 @@ from lisac.lower.cycle import Cycle
 from lisac.lower.plans import under_way
 from lisac.lower.subjects import subject
 from lisac.lower.teams.channels import Queue
+from lisac.lower.teams.store import TeamStore
 from lisac.lower.teams.turns import Turns
 
 
@@ -21,6 +22,7 @@ class TeamCycle(Cycle):
     def __init__(self, program: Program, team: Teamwork, select: Select | None) -> None:
         super().__init__(program, select)
         self.team = team
+        self.store: TeamStore = TeamStore(self.code, program, self.before, team.doubts)
         self.queues = [Queue(self.code, link) for link in team.links]
         for timer in team.timers:
             self.code.declare(timer)

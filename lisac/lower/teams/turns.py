@@ -1,19 +1,20 @@
 """Taking a turn: the option that applies sends its message and makes its changes."""
 
 from collections.abc import Mapping
+from math import inf
 
 from lisac.front.teams.program import EARLIER, Teamwork, Turn
 from lisac.ir.expressions import Expr, Ref, any_of, both, choose_if, either, negate
 from lisac.ir.quantities import ONE
 from lisac.lower.code import Code
 from lisac.lower.selection import draw_rank
-from lisac.lower.store import Store
 from lisac.lower.teams.channels import Queue
+from lisac.lower.teams.store import TeamStore
 
 
 class Turns:
     def __init__(
-        self, code: Code, store: Store, team: Teamwork, queues: Mapping[str, Queue]
+        self, code: Code, store: TeamStore, team: Teamwork, queues: Mapping[str, Queue]
     ) -> None:
         """`queues` has the queue of each message."""
         self._code, self._store, self._team, self._queues = code, store, team, queues
@@ -68,9 +69,13 @@ class Turns:
                 changes.setdefault((name, code.evaluate(value, self.read)), []).append(made)
         for queue, messages in sent.items():
             queue.send(messages, cargo.get(queue, {}))
-        # To 0 first: of two changes that apply together, the other one stands.
-        for name, value in sorted(changes, key=lambda change: change[1] != 0):
+        for name, value in sorted(changes, key=self._rank):
             self._set(name, value, code.let(f"{name} is set", any_of(changes[name, value])))
+
+    def _rank(self, change: tuple[str, Expr]) -> tuple[bool, float]:
+        """Of two changes that apply together the greater stands, and belief stands over doubt."""
+        name, value = change
+        return name in self._team.doubts, value if isinstance(value, int) else inf
 
     def _set(self, name: str, value: Expr, when: Expr) -> None:
         old = self._store.read(name)
@@ -78,6 +83,8 @@ class Turns:
             self._store.put(name, either(old, when) if value else both(old, negate(when)))
         else:
             self._store.put(name, choose_if(when, value, old))
+        if value == 1:
+            self._store.end_doubt(name, when)
         if name in self._commitments:
             changed = both(when, negate(old) if value else old)
             self._code.signal("added" if value else "deleted", name, changed)
