@@ -34,19 +34,20 @@ class Reference:
             mind.ages = {key: age + 1 for key, age in mind.ages.items()}
             mind.pauses = {key: left - 1 for key, left in mind.pauses.items() if left > 1}
         delivered = chance.sense(cycle)
+        unheard = flow.holdings(cycle)
         for sender, receiver, message in delivered:
             messages.hear(cycle, sender, team.agents[receiver], message)
         for agent in team.members:
             messages.expire(cycle, agent)
-        after_hearing = {name: mind.copy() for name, mind in cycle.now.items()} if team.static else old
+        heard = flow.holdings(cycle)
         _take_notes(cycle)
         rules.settle(cycle, self.early_rules)
         sight.observe(cycle)
         rules.settle(cycle, self.late_rules)
         messages.compare_counters(cycle)
+        flow.note_hearsay(cycle, unheard, heard)
         for agent in team.members:
             sight.renew(cycle, agent)
-            flow.note_hearsay(cycle, agent, after_hearing[agent.name])
             sight.change_views(cycle, agent)
             self._speak(cycle, agent, delivered)
         memory.walk(cycle)

@@ -186,18 +186,19 @@ def _hold(read, guard):
 
 
 def ask(cycle, agent, flow):
-    team, read = cycle.team, Thinker(cycle, agent, pays=False)
+    team, read = cycle.team, Thinker(cycle, agent)
     for fact in dict.fromkeys(team.dynamic.values()):
         if all(map(Knower(cycle, agent).knows, fact)):
             read.mind.pauses.pop(fact, None)
-        if fact in read.mind.pauses or all(map(read.knows, fact)):
-            continue
         providers = [
             name
             for name in flow.providers.get(fact, ())
             if (agent.name, name) in team.channels and (name, agent.name) in team.channels
         ]
-        if providers and any(_is_needed(cycle, read, n) for n in flow.needs[agent.name, fact]):
+        if not providers or fact[0] in agent.sourced:
+            continue
+        is_needed = any(_is_needed(cycle, read, need) for need in flow.needs[agent.name, fact])
+        if is_needed and not all(map(read.knows, fact)) and fact not in read.mind.pauses:
             ages = {name: read.mind.ages.get((name, fact), float("inf")) for name in providers}
             best = [name for name in providers if ages[name] == min(ages.values())]
             provider = cycle.draw({name: Fraction(1, len(best)) for name in best})
@@ -206,14 +207,18 @@ def ask(cycle, agent, flow):
             send(cycle, agent, provider, Message("active-ask", fact[0]))
 
 
-def note_hearsay(cycle, agent, after_hearing):
+def holdings(cycle):
+    facts = cycle.team.static.values()
+    return {(name, fact): mind.held(fact) for name, mind in cycle.now.items() for fact in facts}
+
+
+def note_hearsay(cycle, unheard, heard):
     """Marks the static facts that a message has changed last."""
-    before, mind = cycle.old[agent.name], cycle.now[agent.name]
-    for fact in cycle.team.static.values():
-        if mind.held(fact) != after_hearing.held(fact):
-            mind.hearsay.pop(fact, None)
-        elif mind.held(fact) != before.held(fact):
-            mind.hearsay[fact] = True
+    for (name, fact), held in holdings(cycle).items():
+        if held != heard[name, fact]:
+            cycle.now[name].hearsay.pop(fact, None)
+        elif held != unheard[name, fact]:
+            cycle.now[name].hearsay[fact] = True
 
 
 def tell(cycle, agent, flow):

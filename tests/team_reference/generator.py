@@ -8,6 +8,7 @@ from tests.team_reference.phrases import Speaker
 
 _FEATURES = {
     "asking": 0.45,
+    "forwarding": 0.3,
     "requests": 0.55,
     "giving": 0.35,
     "queries": 0.15,
@@ -33,6 +34,9 @@ class Generator(Random):
         names = self.choice(
             [["Boat", "Diver"]] * 2 + [["Boat", "Base", "Diver"]] * 2 + [["Boat", _DIVER], [_DIVER, "Boat", "Base"]]
         )
+        if self.has("forwarding"):
+            self.features |= {"asking", "requests"}
+            names = self.choice([["Boat", "Base", "Diver"], [_DIVER, "Boat", "Base"]])
         self.common, self.performatives, self.facts = [], [], []
         self.speakers = [Speaker(self, name) for name in names]
 
@@ -110,7 +114,7 @@ class Generator(Random):
                         [(one, "to", other)],
                         [(other, "to", one)],
                     ],
-                    (5, 5, 1, 1),
+                    (1, 1, 0, 0) if self.has("forwarding") else (5, 5, 1, 1),
                 )[0]
                 channels += [self._channel(*way) for way in ways]
         self.shuffle(channels)

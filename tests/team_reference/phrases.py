@@ -77,8 +77,8 @@ class Speaker:
         else:
             return
         self.beliefs.append("Fog")
-        if dice.maybe(0.25):
-            add(s.Stance(dice.choice(s.ATTITUDES), s.Belief("Fog"), None, self.teammate()))
+        for name in dice.choice(self.others).names if dice.maybe(0.4) else ():
+            add(s.Stance(dice.choice((2, 1, 1, -1, -1, -2)), s.Belief("Fog"), None, name))
         if dice.maybe(0.4):
             spot = s.Name("Spot", s.Index("k"))
             add(s.ForEach("k", s.Initial(spot, dice.choice((0, 1, 1)))))
@@ -114,7 +114,7 @@ class Speaker:
             add(s.Makes("Dive", (claim,), dice.choice([None, s.Belief("Dived")])))
         if dice.maybe(0.5):
             add(s.Watches(self.teammate(), "Dive", dice.choice([None, self._in_sight()])))
-        if dice.maybe(0.3):
+        if dice.maybe(0.4):
             teammate = self.teammate()
             doers = [name for each in dice.speakers for name in each.names if name != teammate]
             add(s.Watches(dice.choice(["me", *(n for n in doers if n not in self.names)]), "Dive", self.perhaps(), teammate))
@@ -132,22 +132,40 @@ class Speaker:
             self.tasks.append("Tour")
         if self.has_table or dice.has("requests", 0.8) or dice.has("asking", 0.8):
             self._subscribe()
-        if dice.maybe(0.85):
-            add(s.Start(self.body(dice.randint(2, 5))))
+        opening = self._opening() if self.hearers else ()
+        if opening or dice.maybe(0.85):
+            add(s.Start((*opening, *self.body(dice.randint(1, 4)))))
+
+    def _opening(self):
+        """Steps that belong together, and that chance alone would seldom put in a row."""
+        dice, hearer = self.dice, self.dice.choice(self.hearers)
+        to, fog, dive = dice.choice(hearer.names), s.Belief("Fog"), s.Task("Dive")
+        pause = s.Step(s.Wait(False), dice.randint(1, 3))
+        options = [()]
+        if dice.has("requests"):
+            request, cancel = s.Act("request", to, "to", dive), s.Act("give", to, "of", dive, "cancel")
+            options += [(request,), (request, *dice.some([pause, cancel, request], 3))]
+        if "Fog" in self.notes:
+            sign = dice.choice((1, -1))
+            claim = fog if sign == 1 else s.Denial("Fog")
+            options.append((s.Act(dice.choice(("restate", "confirm", "disconfirm")), to, "that", claim),))
+            if dice.has("asking"):
+                options.append((s.Revise(sign, fog), s.Act("ask", to, "to confirm", claim)))
+                options.append((s.Revise(s.NO_IDEA, fog), s.Act("ask", to, "whether", fog)))
+        return [each if each is pause else s.Step(each) for each in dice.choice(options)]
 
     def _subscribe(self):
         dice, add = self.dice, self.entries.append
         add(s.Subscribes(dice.choice([("MCP",), ("MCP", "CAP"), ("CAP",), ("SAP",)])))
-        task = dice.choice(self.tasks)
-        if dice.maybe(0.5):
-            add(s.Objects(task, self.perhaps()))
+        if dice.maybe(0.4) or (self.name == "Boat" and dice.has("forwarding")):
+            add(s.Objects(dice.choice(["Dive", "Dive", *self.tasks]), self.perhaps()))
         if dice.maybe(0.5):
             add(s.Fails(dice.choice(self.tasks), dice.choice([s.Belief("Stuck"), self.condition()])))
         if dice.maybe(0.4):
             add(s.Competent(dice.choice([self.belief(), s.Counter(dice.choice(self.counters))])))
         if len(self.others) + any(each.is_family for each in self.others) < 2:
             return
-        for expert in [each for each in self.hearers if self in each.hearers][:1]:
+        for expert in [each for each in self.hearers if self in each.hearers][: dice.randint(1, 2)]:
             for content in dice.some([s.Task("Tour"), s.Task("Dive"), s.Belief("Fog"), _LEVEL], 4):
                 if content.name in (*expert.tasks, *expert.beliefs, *expert.counters):
                     add(s.Competent(content, dice.choice(expert.names)))
@@ -231,12 +249,15 @@ class Speaker:
             s.Stance(dice.choice(s.ATTITUDES if belief.name in self.notes else (2, -2)), belief),
             s.Stance(dice.choice(s.ATTITUDES), belief, None, self.teammate()),
             s.Doing(dice.choice(self.tasks)),
+            self.plans and s.Running(dice.choice(self.plans)),
             self.hears(),
             dice.choice([s.Owes(*pair, kind), s.Not(s.Owes(*pair, kind)), s.AnythingOwed()]),
         ]
         if isinstance(number, s.Counter):
             options += [s.Op(number, dice.choice(("=", "<", ">=")), dice.randint(1, 2))] * 3
-            options.append(s.Stance(s.BELIEVES, number, None, dice.choice([None, self.teammate()])))
+            options.append(s.Stance(s.BELIEVES, number, None, self.teammate()))
+            if number.name not in self.own:  # Or it may be constant, which switches things off.
+                options.append(s.Stance(s.BELIEVES, number))
         if belief.name in self.stored:
             options.append(s.Salient(belief))
         return dice.choice([each for each in options if each])

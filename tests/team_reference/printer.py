@@ -67,10 +67,10 @@ _SECTIONS = {
     },
     "ATTITUDES": {s.Stance: _FORMS[s.Stance]},
     "PROTOCOLS": {
-        s.Subscribes: "Subscribes to {protocols:, }.",
+        s.Subscribes: "Subscribes to {protocols: and }.",
         s.Objects: "Objects to [{task}]| while {condition}|.",
         s.Fails: "Fails at [{task}] when {condition}.",
-        s.Competent: "Believes {teammate} |is competent about {content}.",
+        s.Competent: "Believes {teammate} |is competent {link} {content}.",
     },
     "TABLES": {s.Table: "{name}.\n{rows:\n}"},
     "OBSERVATION": {
@@ -120,6 +120,8 @@ def show(node):
             changed = {"attitude": _REVISIONS[attitude]}
         case s.Act("confirm" | "disconfirm" | "restate" as verb):
             changed = {"verb": f"{verb} to"}
+        case s.Competent(content):
+            changed = {"link": "at" if isinstance(content, s.Task) else "about"}
         case s.Plan(trigger=None):
             changed = {"context": f"\nWhenever {show(node.context)}"}
         case _ if type(node) in _FORMS:

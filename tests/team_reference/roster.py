@@ -149,8 +149,9 @@ class Roster(Entries):
         for each in self[s.Fact]:
             fact = tuple(part.name for part in each.parts)
             getattr(self, each.permanence).update(dict.fromkeys(fact, fact))
-        self.requests = {}
-        """The keys are each request or question that a subscriber can hear, with that member."""
+        self.requests = []
+        """Each request or question that a subscriber can hear, with that member."""
+        self._cast = set()
         self._add_generated_plans()
 
     def is_task(self, topic):
@@ -205,21 +206,36 @@ class Roster(Entries):
         return None
 
     def _add_generated_plans(self):
-        for leader in self.members:
-            for number, code in enumerate(leader.code):
-                for at, line in enumerate(code):
-                    if isinstance(line, Line) and isinstance(line.step.does, s.Have):
-                        self._add_parts(line.step.does, leader.name, (number, at))
+        self._add_parts()
         kinds = self.performatives
-        for asker in self.members:
-            for hearer, topic in self.asks(asker, kinds.is_order):
-                if self.is_task(topic):
-                    self._follow(Duty(topic, asker.name, None), self.agents[hearer])
-            for hearer, topic in self.asks(asker, kinds.is_question):
-                if not self.is_task(topic):
-                    self._follow(Duty(topic, asker.name, None), self.agents[hearer])
+        queue = [
+            (Duty(topic, asker.name, None), hearer)
+            for asker in self.members
+            for is_wanted, is_task in ((kinds.is_order, True), (kinds.is_question, False))
+            for hearer, topic in self.asks(asker, is_wanted)
+            if self.is_task(topic) == is_task
+        ]
+        for duty, hearer in queue:
+            if self.agents[hearer].protocols and (duty, hearer) not in self.requests:
+                self.requests.append((duty, hearer))
+                queue += self._take_up(duty, self.agents[hearer])
+        self._add_parts()
 
-    def _add_parts(self, have, leader, place):
+    def _add_parts(self):
+        """Those of each team step, also in the plans that this adds."""
+        while steps := [
+            (line.step.does, leader.name, (number, at))
+            for leader in self.members
+            for number, code in enumerate(leader.code)
+            for at, line in enumerate(code)
+            if isinstance(line, Line) and isinstance(line.step.does, s.Have)
+            if (leader.name, (number, at)) not in self._cast
+        ]:
+            for have, leader, place in steps:
+                self._cast.add((leader, place))
+                self._add_parts_of(have, leader, place)
+
+    def _add_parts_of(self, have, leader, place):
         for position, share in enumerate(have.shares):
             duty = Duty(share.task, leader, (*place, position))
             for name in s.spellings(share.doer):
@@ -230,11 +246,8 @@ class Roster(Entries):
                     body = (s.When(s.Not(ready), (s.Step(s.Wait(ready)),)), *body)
                 doer.add_plan(s.Plan("part", None, duty, body))
 
-    def _follow(self, duty, agent):
-        """Follows a request or question to each subscriber that it can come to."""
-        if not agent.protocols or (duty, agent.name) in self.requests:
-            return
-        self.requests[duty, agent.name] = True
+    def _take_up(self, duty, agent):
+        """Adds the plan for a request, and gives what the subscriber can forward, with the expert."""
         objections = [constant(e.condition) for e in agent[s.Objects] if e.task == duty.task]
         if agent.can_do(duty.task) and not any(objections):
             fails = [each.condition for each in agent[s.Fails] if each.task == duty.task]
@@ -244,7 +257,8 @@ class Roster(Entries):
             agent.add_plan(s.Plan("adopted", None, duty, body))
         expert = self.expert(agent, duty.task, duty.to)
         if expert and (objections or not agent.can_do(duty.task)):
-            self._follow(Duty(duty.task, agent.name, duty.occasion or duty.to), self.agents[expert])
+            return [(Duty(duty.task, agent.name, duty.occasion or duty.to), expert)]
+        return []
 
 
 def constant(condition):

@@ -62,12 +62,6 @@ class Attention(Feature):
             first = [note for note in self._notes(member) if self._is_initial(*note)]
             team.starts_at_random |= len(first) > 1
 
-    def derive(self) -> None:
-        """To test for an attitude takes a search, even if the member can never come to it."""
-        for member in self._memories:
-            for note, _ in self._notes(member):
-                self.team[Attitudes].minds.keep_doubt(note)
-
     def _is_initial(self, *names: str) -> bool:
         parts = (self.team.beliefs.get(name) or self.team.counters.get(name) for name in names)
         return any(value for part in parts if part for value, _ in part.start)
@@ -146,6 +140,16 @@ class Attention(Feature):
             for symbol in found.members
         )
         return op("pick", sentences.position(found, node.span), *values)
+
+    def finish(self) -> None:
+        """A commitment or an attitude that can never arise must not fold its condition away.
+
+        The member does not know that, and still searches for the notes that come before it.
+        """
+        team = self.team
+        for member, span in list(self._declared.items())[:1]:
+            for name in [name for name, value in team.aliases.items() if value == 0]:
+                team.aliases[name] = Ref(team.counter(member, "[never]", range(1), span).name)
 
     def completed(self, program: Program) -> Program:
         if not self._memories:

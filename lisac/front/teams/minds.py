@@ -88,11 +88,6 @@ class Minds:
             )
         return self._doubts[note.name]
 
-    def keep_doubt(self, note: str) -> None:
-        """Keeps the note's doubt, if a condition reads it, even if none can arise."""
-        if note in self._doubts:
-            self._doubted[note] = None
-
     def kept_doubts(self) -> dict[str, str]:
         return {note: self._doubts[note].name for note in self._doubted}
 
