@@ -65,4 +65,6 @@ def _asserted(read, act, hearer, topic):
     if abs(value) != s.BELIEVES or read.value(topic) != value:
         return None
     performative = _assertive(value, read.mind.views.get((hearer, topic), s.NO_IDEA))
-    return performative and act.verb in ("tell", performative) and Message(performative, topic, value)
+    return (
+        performative and act.verb in ("tell", performative) and Message(performative, topic, value)
+    )

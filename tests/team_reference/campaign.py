@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import lisac
 from tests.team_reference import printer
@@ -20,28 +21,46 @@ from tests.team_reference.questions import Examiner
 CYCLES, TRANSITIONS = 14, 250
 
 
-def judge(structure, seed=0):
-    """The first disagreements, the features that fired, and the number of cycles compared."""
+class Judgement(NamedTuple):
+    disagreements: list
+    """Those of the first cycle that has any."""
+    features: set
+    cycles: int
+
+
+def load(structure, horizon, folder, questions=()):
+    for name, text in printer.files(structure, horizon, _properties(questions)).items():
+        Path(folder, name).write_text(text)
+    return lisac.load(Path(folder, "team.lisa"))
+
+
+def judge(structure, seed):
     reference = Reference(structure)
     explored = Exploration(reference, CYCLES, TRANSITIONS)
     examiner = Examiner(reference.team, explored)
+    questions = examiner.questions(Random(seed))
     with TemporaryDirectory() as folder:
-        for name, text in printer.files(structure, examiner.horizon).items():
-            Path(folder, name).write_text(text)
-        program = lisac.load(Path(folder, "team.lisa"))
-        found = _disagreements(program, examiner.questions(Random(seed)))
-        if found:
-            cycles = (examiner.by_cycle(cycle) for cycle in range(examiner.horizon + 1))
-            found = next(filter(None, (_disagreements(program, each) for each in cycles)), found)
-    return found, explored.features, examiner.horizon
+        program = load(structure, examiner.horizon, folder, questions)
+        found = _disagreements(program.check(), questions)
+        for cycle in range(examiner.horizon + 1) if found else ():
+            questions = examiner.by_cycle(cycle)
+            if first := _disagreements(program.check(_properties(questions)), questions):
+                found = first
+                break
+    return Judgement(found, explored.features, examiner.horizon)
 
 
-def _disagreements(program, questions):
-    report = program.check([f'"{q.name}": {q.formula}' if q.formula else q.name for q in questions])
+def _properties(questions):
+    return [f'"{each.name}": {each.formula}' for each in questions if each.formula]
+
+
+def _disagreements(report, questions):
     found = []
     for name, _, least, most in questions:
         result = report[name]
-        values = (result.value, result.value) if result.value is not None else (result.min, result.max)
+        values = (
+            (result.value, result.value) if result.value is not None else (result.min, result.max)
+        )
         if not all(map(_agrees, values, (least, most))):
             given = " to ".join(f"{float(value):.6g}" for value in values)
             found.append(f"{name}: {given}, not {float(least):.6g} to {float(most):.6g}")
@@ -57,7 +76,9 @@ def main(first, count):
     for seed in range(first, first + count):
         structure = random_team(seed)
         if count == 1:
-            print(*(f"// {name}\n{text}" for name, text in printer.files(structure, CYCLES).items()))
+            print(
+                *(f"// {name}\n{text}" for name, text in printer.files(structure, CYCLES).items())
+            )
         try:
             found, fired, cycles = judge(structure, seed)
         except lisac.LisaError as error:

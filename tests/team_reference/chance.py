@@ -83,7 +83,9 @@ def _act(cycle, agent, mind, read):
     for name, action in agent.actions.items():
         if is_doing(agent, cycle.old, name):
             case = _case(mind.timers, name, action.cases, action.outcomes, read)
-            triples = tuple((f.name, f.triple) for f in case.feedbacks) if case else ((None, _CERTAIN),)
+            triples = (
+                tuple((f.name, f.triple) for f in case.feedbacks) if case else ((None, _CERTAIN),)
+            )
             feedback = _tick(cycle, mind.timers, name, case, triples)
             if feedback != _GOES_ON:
                 cycle.ended.add((agent.name, name))

@@ -2,7 +2,18 @@
 
 from fractions import Fraction
 
-from tests.team_reference import acts, chance, flow, joint, memory, messages, plans, protocols, rules, sight
+from tests.team_reference import (
+    acts,
+    chance,
+    flow,
+    joint,
+    memory,
+    messages,
+    plans,
+    protocols,
+    rules,
+    sight,
+)
 from tests.team_reference import structure as s
 from tests.team_reference.reading import Thinker, under_way
 from tests.team_reference.roster import Report, Roster

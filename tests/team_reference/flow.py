@@ -123,7 +123,10 @@ class Flow:
         facts = [tuple(part.name for part in fact.parts) for fact in team[s.Fact]]
         self.needs, self.providers = {}, {}
         for agent in team.members if self.is_on else ():
-            needs, provided = [(n, sentences(n.reads)) for n in _needs(team, agent)], _provided(team, agent)
+            needs, provided = (
+                [(n, sentences(n.reads)) for n in _needs(team, agent)],
+                _provided(team, agent),
+            )
             for fact in facts:
                 self.needs[agent.name, fact] = [n for n, read in needs if read & set(fact)]
                 if truths := {truth for name, truth in provided if name in fact}:
@@ -225,7 +228,9 @@ def tell(cycle, agent, flow):
     team, mind = cycle.team, cycle.now[agent.name]
     for pair in [pair for pair in team.channels if pair[0] == agent.name]:
         needer = pair[1]
-        news = ((f, _news(cycle, agent, flow, needer, f)) for f in dict.fromkeys(team.static.values()))
+        news = (
+            (f, _news(cycle, agent, flow, needer, f)) for f in dict.fromkeys(team.static.values())
+        )
         if found := next((each for each in news if each[1]), None):
             fact, message = found
             cycle.fired("a static fact is told")
@@ -243,7 +248,11 @@ def _news(cycle, agent, flow, needer, fact):
     """The message that the agent has to tell the needer of this fact now, if any."""
     read, truths = Thinker(cycle, agent), flow.providers.get(fact, {}).get(agent.name)
     can_learn = flow.needs.get((needer, fact)) and fact[0] not in cycle.team.agents[needer].sourced
-    if not (truths and can_learn) or fact in read.mind.hearsay or (needer, fact) in read.mind.pauses:
+    if (
+        not (truths and can_learn)
+        or fact in read.mind.hearsay
+        or (needer, fact) in read.mind.pauses
+    ):
         return None
     message = _statement(read, fact)
     if not message or not truths & {None, message.value}:

@@ -13,10 +13,10 @@ _FEATURES = {
     "giving": 0.35,
     "queries": 0.15,
     "sight": 0.5,
-    "information": 0.45,
-    "joint": 0.35,
-    "attention": 0.2,
-    "choices": 0.15,
+    "information": 0.5,
+    "joint": 0.4,
+    "attention": 0.3,
+    "choices": 0.25,
 }
 _DIVER = s.Name("Diver", s.Index("d"))
 
@@ -32,7 +32,9 @@ class Generator(Random):
         self.coins = self.choice((1, 2, 2, 3))
         """How many more things may be random, as each multiplies the states."""
         names = self.choice(
-            [["Boat", "Diver"]] * 2 + [["Boat", "Base", "Diver"]] * 2 + [["Boat", _DIVER], [_DIVER, "Boat", "Base"]]
+            [["Boat", "Diver"]] * 2
+            + [["Boat", "Base", "Diver"]] * 2
+            + [["Boat", _DIVER], [_DIVER, "Boat", "Base"]]
         )
         if self.has("forwarding"):
             self.features |= {"asking", "requests"}
@@ -101,7 +103,9 @@ class Generator(Random):
         """A condition that no member's rule or observation can change."""
         doer = self.choice(self.choice(self.speakers).names)
         storm = s.Belief("Storm")
-        return self.choice([storm, storm, s.Not(storm), s.Belief("Dived", doer), s.Doing("Lift", doer)])
+        return self.choice(
+            [storm, storm, s.Not(storm), s.Belief("Dived", doer), s.Doing("Lift", doer)]
+        )
 
     def _channels(self):
         channels = []
@@ -117,6 +121,10 @@ class Generator(Random):
                     (1, 1, 0, 0) if self.has("forwarding") else (5, 5, 1, 1),
                 )[0]
                 channels += [self._channel(*way) for way in ways]
+        for speaker in self.speakers:
+            if speaker.is_family and self.maybe(0.3):  # Only generated messages use these.
+                twin = s.Name("Diver", s.Op(3, "-", s.Index("d")))
+                channels.append(s.ForEach("d", s.Channel(_DIVER, "to", twin)))
         self.shuffle(channels)
         self.common += channels
 
@@ -126,7 +134,9 @@ class Generator(Random):
 
         cases = None
         if self.maybe(0.25):
-            condition = self.choice([self.in_the_world(), self.in_the_world(), s.Switch(self.randint(0, 1))])
+            talker = self.choice(sender.names)
+            busy = s.Op(s.Counter("Pick", talker), "=", 1)
+            condition = self.choice([self.in_the_world(), busy, s.Switch(self.randint(0, 1))])
             cases = (s.Case(condition, self.choice([delivery(), s.Triple(0, 1, 0)])),)
         channel = s.Channel(
             sender.name,
@@ -147,12 +157,16 @@ class Generator(Random):
         if not self.has("information"):
             return
         tide, wind = s.Counter("Tide"), s.Counter("Wind")
-        facts = self.some([(s.Belief("Mine"),), self.choice([(tide,), (tide, wind)]), (s.Belief("Fog"),)])
+        facts = self.some(
+            [(s.Belief("Mine"),), self.choice([(tide,), (tide, wind)]), (s.Belief("Fog"),)]
+        )
         self.facts = [part for parts in facts for part in parts]
         self.common += [s.Fact(self.choice(("static", "dynamic")), parts) for parts in facts]
         self.common.append(s.Ages(self.randint(1, 5)))
         if self.maybe(0.9):
-            self.common.append(s.Proactive(self.choice([None] * 7 + [s.Switch(1)] * 2 + [s.Switch(0)])))
+            self.common.append(
+                s.Proactive(self.choice([None] * 7 + [s.Switch(1)] * 2 + [s.Switch(0)]))
+            )
         if self.maybe(0.7):
             self.common.append(s.Repeats(self.randint(1, 4)))
 
@@ -172,7 +186,11 @@ class Generator(Random):
             return
         columns = {"Colour": ("red", "blue"), "Price": (1, 2, 4, 5), "Depth": (0, 3, 6)}
         constraints = [
-            s.Constraint(name, self.choice(("=", "!=") if name == "Colour" else ("=", "<", "<=", ">", ">=", "!=")), self.choice(columns[name]))
+            s.Constraint(
+                name,
+                self.choice(("=", "!=") if name == "Colour" else ("=", "<", "<=", ">", ">=", "!=")),
+                self.choice(columns[name]),
+            )
             for name in self.some(list(columns), 3)
         ]
         self.common.append(s.Query("Wanted", "Boats", tuple(constraints)))

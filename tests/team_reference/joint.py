@@ -52,7 +52,9 @@ def hand_out(cycle, leader, number, line, have):
 
 def have_reported(cycle, leader, number, line):
     return not any(
-        duty.to == leader.name and isinstance(duty.occasion, tuple) and duty.occasion[:2] == (number, line)
+        duty.to == leader.name
+        and isinstance(duty.occasion, tuple)
+        and duty.occasion[:2] == (number, line)
         for mind in cycle.now.values()
         for duty in mind.duties
     )

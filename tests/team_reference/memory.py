@@ -36,7 +36,9 @@ def search(cycle, agent, note):
         return
     cycle.searched.add((agent.name, note, cycle.has_walked))
     [memory] = agent[s.Memory]
-    nearest = 0 if note in cycle.stores[agent.name] else _nearest(agent, cycle.now[agent.name], note)
+    nearest = (
+        0 if note in cycle.stores[agent.name] else _nearest(agent, cycle.now[agent.name], note)
+    )
     depth = _reach(memory) if nearest is None else nearest
     places = product(range(memory.size), repeat=3)
     cycle.earn(agent, "retrievals", sum(_distance(each, memory.size) <= depth for each in places))
@@ -63,7 +65,9 @@ def _after(memory, copies, stores):
     outcomes = Counter()
     for axis, step in product(range(3), (1, -1)):
         moved = {
-            note: [[(x - step * (i == axis)) % memory.size for i, x in enumerate(o)] for o in offsets]
+            note: [
+                [(x - step * (i == axis)) % memory.size for i, x in enumerate(o)] for o in offsets
+            ]
             for note, offsets in copies
         }
         moved[stores[0]] = [[0, 0, 0], *moved.get(stores[0], [])][: memory.copies or 1]

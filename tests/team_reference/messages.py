@@ -156,7 +156,9 @@ def expire(cycle, agent):
         cycle.fired("a time-out expires")
         message = Message("timeout", topic)
         mind.heard[debtor] = (*mind.heard.get(debtor, ()), message)
-        changes = cycle.team.performatives.changes("timeout", "deletes", ["always"], debtor, agent.name)
+        changes = cycle.team.performatives.changes(
+            "timeout", "deletes", ["always"], debtor, agent.name
+        )
         for debt in [(debtor, agent.name, kind), *changes]:
             mind.ledger.pop((*debt, topic), None)
             mind.deadlines.pop((*debt, topic), None)

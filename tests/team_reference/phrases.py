@@ -2,10 +2,21 @@
 
 from tests.team_reference import structure as s
 from tests.team_reference.performatives import BUILT_IN
+from tests.team_reference.reading import claimed
 
 _PICK, _LEVEL, _FUEL = s.Counter("Pick"), s.Counter("Level"), s.Counter("Fuel")
 _TASKS = ("Dive", "Lift", "Tour")
-_COMMON = ("inform", "reply", "agree", "done", "refuse", "negative-reply", "ack", "timeout", "request")
+_COMMON = (
+    "inform",
+    "reply",
+    "agree",
+    "done",
+    "refuse",
+    "negative-reply",
+    "ack",
+    "timeout",
+    "request",
+)
 _GIVEN = [name for name in BUILT_IN if name != "active-ask"]
 _GIVEN += ["cancel", "agree", "done", "failure", "refuse", "inform", "request"] * 3
 
@@ -57,7 +68,13 @@ class Speaker:
         add(s.Action("Lift"))
         if dice.has("attention", 0.5):
             size = dice.choice((2, 2, 3))
-            add(s.Memory(size, dice.choice((0, 1, 1, 2)), dice.choice((None, 1, 2)) if size == 2 else None))
+            add(
+                s.Memory(
+                    size,
+                    dice.choice((0, 1, 1, 2)),
+                    dice.choice((None, 1, 2)) if size == 2 else None,
+                )
+            )
             self.stored = self.notes
             if self.notes and dice.maybe(0.7):
                 self.stored = dice.some(self.notes)
@@ -65,9 +82,9 @@ class Speaker:
 
     def _declare_beliefs(self):
         dice, add = self.dice, self.entries.append
-        if dice.maybe(0.15):
+        if dice.maybe(0.15) or dice.has("choices", 0.15):
             on, off = dice.triple(dice.probability(0.1)), dice.triple(dice.choice((0, 1)), (2, 4))
-            is_free = dice.has("choices", 0.4)
+            is_free = dice.has("choices", 0.5)
             add(s.Percept("Fog") if is_free else s.Percept("Fog", self._in_sight(), on, off))
             self.sourced.add("Fog")
         elif dice.maybe(0.4) or (self.name == "Boat" and s.Belief("Fog") in dice.facts):
@@ -102,7 +119,16 @@ class Speaker:
         visible = [s.Belief("Mine"), s.Counter("Tide"), s.Counter("Wind")]
         if dice.has("sight", 0.6) or dice.has("information", 0.4):
             facts = dice.some(visible + ([] if self.name == "Boat" else [_FUEL]), 3)
-            add(s.Sees(facts, dice.choice([None, self._in_sight(), dice.in_the_world(), s.Switch(0)][: dice.randint(3, 4)])))
+            add(
+                s.Sees(
+                    facts,
+                    dice.choice(
+                        [None, self._in_sight(), dice.in_the_world(), s.Switch(0)][
+                            : dice.randint(3, 4)
+                        ]
+                    ),
+                )
+            )
             for fact in facts:
                 self.gain(fact)
         if dice.has("sight", 0.6) or dice.has("joint", 0.5):
@@ -117,7 +143,14 @@ class Speaker:
         if dice.maybe(0.4):
             teammate = self.teammate()
             doers = [name for each in dice.speakers for name in each.names if name != teammate]
-            add(s.Watches(dice.choice(["me", *(n for n in doers if n not in self.names)]), "Dive", self.perhaps(), teammate))
+            add(
+                s.Watches(
+                    dice.choice(["me", *(n for n in doers if n not in self.names)]),
+                    "Dive",
+                    self.perhaps(),
+                    teammate,
+                )
+            )
         if dice.maybe(0.4):
             if facts := [each for each in visible if each.name in self.beliefs + self.counters]:
                 add(s.Sees(dice.some(facts), self.perhaps(), self.teammate()))
@@ -143,14 +176,25 @@ class Speaker:
         pause = s.Step(s.Wait(False), dice.randint(1, 3))
         options = [()]
         if dice.has("requests"):
-            request, cancel = s.Act("request", to, "to", dive), s.Act("give", to, "of", dive, "cancel")
+            request, cancel = (
+                s.Act("request", to, "to", dive),
+                s.Act("give", to, "of", dive, "cancel"),
+            )
             options += [(request,), (request, *dice.some([pause, cancel, request], 3))]
         if "Fog" in self.notes:
-            sign = dice.choice((1, -1))
-            claim = fog if sign == 1 else s.Denial("Fog")
-            options.append((s.Act(dice.choice(("restate", "confirm", "disconfirm")), to, "that", claim),))
+            claim = dice.choice((fog, s.Denial("Fog")))
+            options.append((s.Act("restate", to, "that", claim),))
+            views = [
+                e for e in self.entries if isinstance(e, s.Stance) and e.teammate in hearer.names
+            ]
+            for view in views:
+                verb = dice.choice(("confirm", "disconfirm"))
+                sure = s.Add(fog) if dice.maybe() else s.Revise(s.DISBELIEVES, fog)
+                claim = fog if view.attitude > 0 else s.Denial("Fog")
+                options.append((sure, s.Act(verb, view.teammate, "that", claim)))
             if dice.has("asking"):
-                options.append((s.Revise(sign, fog), s.Act("ask", to, "to confirm", claim)))
+                leaning = s.Revise(claimed(claim) // 2, fog)
+                options.append((leaning, s.Act("ask", to, "to confirm", claim)))
                 options.append((s.Revise(s.NO_IDEA, fog), s.Act("ask", to, "whether", fog)))
         return [each if each is pause else s.Step(each) for each in dice.choice(options)]
 
@@ -160,7 +204,9 @@ class Speaker:
         if dice.maybe(0.4) or (self.name == "Boat" and dice.has("forwarding")):
             add(s.Objects(dice.choice(["Dive", "Dive", *self.tasks]), self.perhaps()))
         if dice.maybe(0.5):
-            add(s.Fails(dice.choice(self.tasks), dice.choice([s.Belief("Stuck"), self.condition()])))
+            add(
+                s.Fails(dice.choice(self.tasks), dice.choice([s.Belief("Stuck"), self.condition()]))
+            )
         if dice.maybe(0.4):
             add(s.Competent(dice.choice([self.belief(), s.Counter(dice.choice(self.counters))])))
         if len(self.others) + any(each.is_family for each in self.others) < 2:
@@ -172,7 +218,13 @@ class Speaker:
 
     def react(self):
         dice, add = self.dice, self.entries.append
-        targets = [s.Belief(name) for name in self.notes] + [s.Counter(n) for n in self.own if n != "Fuel"]
+        has_array = {"Spot 1", "Spot 2"} <= {*self.notes} and dice.maybe(0.3)
+        if has_array:  # Its condition reads nothing that another rule changes.
+            spot = s.Belief(s.Name("Spot", _PICK))
+            add(s.Rule(dice.choice([s.Belief("Dived"), self.hears() or True]), self.change(spot)))
+        targets = [s.Belief(name) for name in self.notes if not (has_array and "Spot" in name)] + [
+            s.Counter(n) for n in self.own if n != "Fuel" and not (has_array and n == "Pick")
+        ]
         targets = list(dice.some([*targets, s.Belief("Alert")])) if dice.maybe(0.5) else []
         while targets:
             target = targets.pop()
@@ -190,7 +242,11 @@ class Speaker:
             context = self.condition() if not trigger or dice.maybe(0.3) else True
             self.plans.append(f"Plan {number}")
             priority, uses = dice.choice((None, None, None, 1)), dice.choice((None, None, "Arm"))
-            add(s.Plan(self.plans[-1], trigger, context, self.body(dice.randint(1, 3)), priority, uses))
+            add(
+                s.Plan(
+                    self.plans[-1], trigger, context, self.body(dice.randint(1, 3)), priority, uses
+                )
+            )
 
     # ---- Conditions
 
@@ -198,12 +254,18 @@ class Speaker:
         return self.dice.choice(self.dice.choice(self.others).names)
 
     def belief(self, hidden=(), *, is_note=False):
-        names = [n for n in (self.notes if is_note else self.beliefs + self.notes * 2) if n not in hidden]
+        names = [
+            n for n in (self.notes if is_note else self.beliefs + self.notes * 2) if n not in hidden
+        ]
         return s.Belief(self.dice.choice(names)) if names else None
 
     def indexed(self, belief, hidden=()):
         """Perhaps the member of its array that a counter picks."""
-        if belief.name[:-2] == "Spot" and {"Spot 1", "Spot 2", "Pick"} <= {"Pick", *self.beliefs} - {*hidden} and self.dice.maybe():
+        if (
+            belief.name[:-2] == "Spot"
+            and {"Spot 1", "Spot 2", "Pick"} <= {"Pick", *self.beliefs} - {*hidden}
+            and self.dice.maybe()
+        ):
             return s.Belief(s.Name("Spot", self.index(hidden)))
         return belief
 
@@ -217,7 +279,11 @@ class Speaker:
 
     def number(self, hidden=()):
         names = [name for name in self.counters if name not in hidden]
-        return s.Counter(self.dice.choice(names)) if names and self.dice.maybe() else self.dice.randint(0, 2)
+        return (
+            s.Counter(self.dice.choice(names))
+            if names and self.dice.maybe()
+            else self.dice.randint(0, 2)
+        )
 
     def perhaps(self):
         return self.condition() if self.dice.maybe(0.7) else None
@@ -233,12 +299,16 @@ class Speaker:
 
     def trigger(self):
         belief = self.belief()
-        return self.dice.choice([None, s.Add(belief), s.Add(belief), s.Remove(belief), self.hears(), self.hears()])
+        return self.dice.choice(
+            [None, s.Add(belief), s.Add(belief), s.Remove(belief), self.hears(), self.hears()]
+        )
 
     def condition(self, hidden=()):
         dice = self.dice
         if dice.maybe(0.25):
-            return s.Op(self.condition(hidden), dice.choice(("and", "and", "or")), self.condition(hidden))
+            return s.Op(
+                self.condition(hidden), dice.choice(("and", "and", "or")), self.condition(hidden)
+            )
         belief, number = self.belief(hidden), self.number(hidden)
         pair = dice.sample(["me", self.teammate()], 2)
         kind = dice.choice(("ack", "reply", "act", "propose-discharge", None))
@@ -273,7 +343,9 @@ class Speaker:
             condition = s.Switch(dice.randint(0, 1)) if dice.maybe(0.15) else self.condition()
             return s.When(condition, self.body(1), self.body(1) if dice.maybe() else None)
         if dice.maybe(0.07):
-            return s.Repeat((self.step(is_plain=True), *self.body(dice.randint(0, 1))), self.condition())
+            return s.Repeat(
+                (self.step(is_plain=True), *self.body(dice.randint(0, 1))), self.condition()
+            )
         return self.step()
 
     def step(self, *, is_plain=False):
@@ -289,14 +361,18 @@ class Speaker:
         else:
             does = self._inner_step()
         if does == s.Task("Tour"):
-            return s.Step(does)
+            return s.Step(does, None, s.Reward(1, per_cycle=True) if dice.maybe(0.3) else None)
         if isinstance(does, s.Task | s.Have) and dice.maybe(0.25):
             within = dice.randint(1, 3)
         reward = s.Reward(dice.randint(1, 3), dice.maybe() or None) if dice.maybe(0.3) else None
         return s.Step(does, within, reward)
 
     def _inner_step(self):
-        dice, note, counter = self.dice, self.belief(is_note=True), s.Counter(self.dice.choice(self.own))
+        dice, note, counter = (
+            self.dice,
+            self.belief(is_note=True),
+            s.Counter(self.dice.choice(self.own)),
+        )
         options = [self.change(counter)] * 2
         if note:
             note = self.indexed(note)
@@ -312,7 +388,9 @@ class Speaker:
         if isinstance(target, s.Belief):
             return dice.choice((s.Add, s.Add, s.Remove))(target)
         amount = self.number(hidden)
-        return dice.choice([s.Assign(target, amount), s.Adjust(dice.choice("+-"), target, amount or 1)])
+        return dice.choice(
+            [s.Assign(target, amount), s.Adjust(dice.choice("+-"), target, amount or 1)]
+        )
 
     def _bind(self):
         dice, i = self.dice, s.Index("i")
@@ -345,16 +423,25 @@ class Speaker:
         if "Fog" in self.beliefs and dice.maybe(0.4):
             name = "Fog"
         belief, claim = s.Belief(name), dice.choice((s.Belief, s.Belief, s.Denial))(name)
-        counter, task = s.Counter(dice.choice(self.counters)), s.Task(dice.choice(["Dive", *hearer.tasks]))
+        counter, task = (
+            s.Counter(dice.choice(self.counters)),
+            s.Task(dice.choice(["Dive", *hearer.tasks])),
+        )
         options = [
             (dice.choice(("tell", "tell", "inform", "confirm", "disconfirm")), "that", claim),
             (dice.choice(("tell", "inform", "restate")), "whether", belief),
             ("restate", "that", claim),
-            dice.choice([("tell", None, counter), ("inform", "of", counter), ("restate", None, counter)]),
+            dice.choice(
+                [("tell", None, counter), ("inform", "of", counter), ("restate", None, counter)]
+            ),
         ]
         if dice.has("asking"):
             asked = dice.choice([_LEVEL, counter]) if "Level" in hearer.own else counter
-            options += [("ask", "whether", belief), ("ask", "to confirm", claim), ("ask", "for", asked)] * 2
+            options += [
+                ("ask", "whether", belief),
+                ("ask", "to confirm", claim),
+                ("ask", "for", asked),
+            ] * 2
         if dice.has("requests"):
             options += [("request", "to", task)] * 6
         if dice.has("queries") and hearer.has_table:
@@ -372,10 +459,14 @@ class Speaker:
             hearer.gain(content)
         if verb == "ask":
             self.gain(content)
-        topic = (s.Belief if isinstance(content, s.Denial) else type(content))(s.spellings(content.name)[0])
+        topic = (s.Belief if isinstance(content, s.Denial) else type(content))(
+            s.spellings(content.name)[0]
+        )
         self.topics.append(topic)
         hearer.topics.append(topic)
         is_answered = verb in ("ask", "request") or hearer not in self.unacknowledged
-        can_wait = is_answered and self in hearer.hearers and performative not in ("ack", "nack", "salute")
+        can_wait = (
+            is_answered and self in hearer.hearers and performative not in ("ack", "nack", "salute")
+        )
         timeout = dice.randint(1, 5) if can_wait and dice.maybe(0.25) else None
         return s.Act(verb, address, link, content, performative, timeout)

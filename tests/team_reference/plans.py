@@ -25,6 +25,7 @@ def advance(cycle, agent):
     timed_out, stays = set(), set()
     for number, place, step in under_way(cycle, agent):
         does, is_timed = step.does, step.within
+        cycle.earn(agent, "effort", agent.code[number][place.line].per_cycle)
         match does, place.phase:
             case s.Task(name), _:
                 has_ended = (agent.name, name) in cycle.ended
@@ -32,7 +33,9 @@ def advance(cycle, agent):
                 has_ended = read(condition)
             case s.Bind(), "waiting":
                 has_ended = False
-                place = place._replace(phase="acting" if joint.candidates(read, does) else "waiting")
+                place = place._replace(
+                    phase="acting" if joint.candidates(read, does) else "waiting"
+                )
             case s.Bind(), _:
                 has_ended = (agent.name, number) in cycle.finished
             case s.Have(), "waiting":

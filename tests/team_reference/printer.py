@@ -102,7 +102,13 @@ _SECTIONS = {
 }
 _HEADINGS = {kind: heading for heading, forms in _SECTIONS.items() for kind in forms}
 _FORMS |= {kind: form for forms in _SECTIONS.values() for kind, form in forms.items()}
-_STANCES = {2: "believes", 1: "leans to", 0: "has no idea of", -1: "leans against", -2: "disbelieves"}
+_STANCES = {
+    2: "believes",
+    1: "leans to",
+    0: "has no idea of",
+    -1: "leans against",
+    -2: "disbelieves",
+}
 _REVISIONS = {1: "lean to", 0: "forget", -1: "lean against", -2: "disbelieve"}
 
 
@@ -143,7 +149,7 @@ def _piece(form, parts):
     return text
 
 
-def files(team, horizon):
+def files(team, horizon, properties=()):
     """The text of each file, by name. The team's is `team.lisa`."""
     lines, others = [f"CONSTANTS\non = 1.\nhorizon = {horizon}.", CLOCK], {}
     for member in team.members:
@@ -157,7 +163,9 @@ def files(team, horizon):
             lines.append(f'{heading}{joint}from "{name}"')
         else:
             lines += [s.WORLD if member.name == s.WORLD else heading, text]
-    return {"team.lisa": "\n".join([*lines, _sections(team.common), ""])} | others
+    return {
+        "team.lisa": "\n".join([*lines, _sections(team.common), "PROPERTIES", *properties])
+    } | others
 
 
 def _sections(entries):

@@ -49,13 +49,17 @@ def _observables(team, agent, minds):
         yield s.Stance(attitude, _content(team, name), me, *path)
     for name in (keys("attitudes") | learned) - agent.feedbacks:
         for other in others:
-            yield s.Stance(s.BELIEVES if name in team.counters else 0, _content(team, name), me, other)
+            yield s.Stance(
+                s.BELIEVES if name in team.counters else 0, _content(team, name), me, other
+            )
     yield from (s.Doing(task, me) for task in (*agent.actions, *agent.procedures))
     yield from (s.Running(plan.name, me) for plan in agent[s.Plan])
     for sender, messages in items("heard"):
         for performative, topic, *_ in messages:
             yield s.Gives(sender, performative, _content(team, topic), me)
-            yield from (s.Gives(sender, p, None, me) for p in team.performatives.below[performative])
+            yield from (
+                s.Gives(sender, p, None, me) for p in team.performatives.below[performative]
+            )
     for debtor, creditor, kind, topic in keys("ledger"):
         yield s.Owes(debtor, creditor, kind, _content(team, topic), me)
         yield s.Owes(debtor, creditor, kind)
@@ -75,7 +79,9 @@ class Examiner:
         states = sorted({state for layer in explored.layers for state in layer})
         nodes = {s.AnythingOwed(), *(_content(team, name) for name in team.world.declared)}
         for agent in team.members:
-            nodes.update(_observables(team, agent, [explored.states[n][agent.name] for n in states]))
+            nodes.update(
+                _observables(team, agent, [explored.states[n][agent.name] for n in states])
+            )
         self.nodes = sorted(nodes, key=repr)
         self.values = {
             state: list(map(Observer(team, explored.states[state], team.world), self.nodes))
@@ -94,16 +100,18 @@ class Examiner:
             run = self.explored.sample(random)
             pins = [(t, at, v) for t, at, v in self.uncertain if self.values[run[t]][at] == v]
             questions.append(self._question(f"run {number}", pins))
-        questions += self.singly(random.sample(self.uncertain, min(marginals, len(self.uncertain))))
+        questions += self._singly(
+            "in cycle", random.sample(self.uncertain, min(marginals, len(self.uncertain)))
+        )
         return questions + self._rewards()
 
-    def singly(self, pins):
-        return [self._question(f"cycle {pin[0]}, {self._text(*pin[1:])}", [pin]) for pin in pins]
+    def _singly(self, word, pins):
+        return [self._question(f"{word} {pin[0]}, {self._text(*pin[1:])}", [pin]) for pin in pins]
 
     def by_cycle(self, cycle):
         """Every observable's distribution in one cycle, to find where a disagreement begins."""
         pins = [pin for pin in self.certain + self.uncertain if pin[0] == cycle]
-        return self.singly(pins) + (self._rewards(cycle) if cycle else [])
+        return self._singly("cycle", pins) + (self._rewards(cycle) if cycle else [])
 
     def _text(self, at, value):
         text = show(self.nodes[at])
@@ -115,8 +123,12 @@ class Examiner:
         spans, wanted = {}, [[] for _ in self.explored.layers]
         for cycle, at, value in pins:
             wanted[cycle].append((at, value))
-        for (at, value), group in groupby(sorted(pins, key=lambda p: (*p[1:], p[0])), lambda p: p[1:]):
-            for _, run in groupby(enumerate(pin[0] for pin in group), lambda pair: pair[1] - pair[0]):
+        for (at, value), group in groupby(
+            sorted(pins, key=lambda p: (*p[1:], p[0])), lambda p: p[1:]
+        ):
+            for _, run in groupby(
+                enumerate(pin[0] for pin in group), lambda pair: pair[1] - pair[0]
+            ):
                 cycles = [cycle for _, cycle in run]
                 spans.setdefault((cycles[0], cycles[-1]), []).append(self._text(at, value))
         clauses = " and ".join(
@@ -149,7 +161,12 @@ class Examiner:
             return lambda t, leaf, later: later + sum(leaf.earned[k] for k in keys if t <= bound)
 
         questions = [
-            self._answered(f"{name} to {bound}", f'R{{"{name}"}}=? [ C<={bound} ]', 0, earned(name, team.agents))
+            self._answered(
+                f"{name} to {horizon or 'the end'}",
+                f'R{{"{name}"}}=? [ C<={bound} ]',
+                0,
+                earned(name, team.agents),
+            )
             for name in names
         ]
         for agent in team.members:

@@ -102,7 +102,11 @@ class Observer:
         return self.minds[agent.name].attitudes.get(name, default)
 
     def owner(self, owner, name):
-        return self.team.world if not owner and name in self.team.world.declared else self._agent(owner)
+        return (
+            self.team.world
+            if not owner and name in self.team.world.declared
+            else self._agent(owner)
+        )
 
     def is_salient(self, agent, note):
         return memory.is_within_reach(agent, self.minds[agent.name], note)

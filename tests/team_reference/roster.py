@@ -17,6 +17,8 @@ class Line(NamedTuple):
     step: s.Step
     procedures: tuple
     """Those that it was expanded from."""
+    per_cycle: int
+    """What their calls earn."""
 
 
 class Jump(NamedTuple):
@@ -78,25 +80,26 @@ class Agent(Entries):
         self.plans.append(plan)
         self.code.append(self._lay_out(plan.body, [], ()))
 
-    def _lay_out(self, body, code, calls):
+    def _lay_out(self, body, code, calls, earns=0):
         for statement in body:
             match statement:
                 case s.When(condition, then, otherwise):
                     fixed, fork = constant(condition), len(code)
                     code.append(None)
-                    self._lay_out(() if fixed is False else then, code, calls)
+                    self._lay_out(() if fixed is False else then, code, calls, earns)
                     code[fork], join = Jump(condition, len(code) + 1), len(code)
                     code.append(None)
-                    self._lay_out(() if fixed else otherwise or (), code, calls)
+                    self._lay_out(() if fixed else otherwise or (), code, calls, earns)
                     code[join] = Jump(False, len(code))
                 case s.Repeat(inner, until):
                     top = len(code)
-                    self._lay_out(inner, code, calls).append(Jump(until, top))
+                    self._lay_out(inner, code, calls, earns).append(Jump(until, top))
                 case s.Step(s.Task(name)) if name in self.procedures:
                     inner = self.procedures[name].body
-                    self._lay_out(inner, code, (*calls, name))
+                    more = statement.reward.amount if statement.reward else 0
+                    self._lay_out(inner, code, (*calls, name), earns + more)
                 case _:
-                    code.append(Line(statement, calls))
+                    code.append(Line(statement, calls, earns))
         return code
 
     def can_do(self, task):
@@ -144,7 +147,9 @@ class Roster(Entries):
         self.performatives = Performatives(self[s.Kind], self[s.Policy])
         self.queries = self.named(s.Query)
         self.results = [f"{query} {word}" for query in self.queries for word in RESULTS]
-        self.counters = {n for agent in self.agents.values() for n in agent.ranges} | {*self.results}
+        self.counters = {n for agent in self.agents.values() for n in agent.ranges} | {
+            *self.results
+        }
         self.static, self.dynamic = {}, {}  # each sentence's fact, which is a tuple of sentences
         for each in self[s.Fact]:
             fact = tuple(part.name for part in each.parts)

@@ -41,15 +41,18 @@ def ordered(team):
         for rule in agent[s.Rule]:
             key = (agent.name, _target(rule).name)
             groups.setdefault(key, []).append(rule)
+            if isinstance(key[1], s.Name):  # Whatever reads a member reads the whole array.
+                reads |= {(agent.name, name): {key} for name in s.spellings(key[1])}
             read = sentences([rule.condition, getattr(rule.effect, "amount", None)])
             reads.setdefault(key, set()).update((agent.name, name) for name in read)
     late = {(agent.name, name) for agent in team.members for name in sight.observed(team, agent)}
     before, after = [], []
-    for key in TopologicalSorter({key: sorted(reads[key] - {key}) for key in groups}).static_order():
+    for key in TopologicalSorter(
+        {key: sorted(reads[key] - {key}, key=str) for key in reads}
+    ).static_order():
+        if is_late := reads.get(key, set()) & late:
+            late.add(key)
         if key in groups:
-            is_late = reads[key] & late
-            if is_late:
-                late.add(key)
             (after if is_late else before).append((team.agents[key[0]], key[1], groups[key]))
     return before, after
 
@@ -67,8 +70,8 @@ def settle(cycle, groups):
                 cycle.earn(agent, "inferences")
         elif target in cycle.team.counters:
             _count(cycle, read, target, effects)
-        else:
-            _note(cycle, read, target, effects)
+        elif effects:
+            _note(cycle, read, read.name(target), effects)
 
 
 def _count(cycle, read, counter, effects):
@@ -87,6 +90,6 @@ def _note(cycle, read, note, effects):
             cycle.revise(read.agent, note, s.BELIEVES)
         else:
             change(cycle, read, effect)
-    if effects and isinstance(effects[-1], s.Add) and not was_usable and read.agent[s.Memory]:
+    if isinstance(effects[-1], s.Add) and not was_usable and read.agent[s.Memory]:
         cycle.store(read.agent, note)
         cycle.earn(read.agent, "inferences")

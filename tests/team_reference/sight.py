@@ -64,7 +64,9 @@ def _look(cycle, agent, effects):
     team, read = cycle.team, Observer(cycle.team, cycle.now, agent, cycle.old)
     watched = {(e.doer, e.task) for e in agent[s.Watches] if not e.teammate and read(e.condition)}
     cycle.deeds[agent.name] = [
-        (*deed, claims) for deed, claims in effects.items() if deed in watched or deed[0] == agent.name
+        (*deed, claims)
+        for deed, claims in effects.items()
+        if deed in watched or deed[0] == agent.name
     ]
     return [
         (fact.name, read.read(team.source(fact.name), fact.name, isinstance(fact, s.Counter)))
@@ -106,7 +108,12 @@ def change_views(cycle, agent):
         valued = {id(n.about) for n in s.walk(entry.condition) if isinstance(n, s.Stance)}
         counters = (n for n in s.walk(entry.condition) if isinstance(n, s.Counter))
         is_known = all(read.knows(each.name) for each in counters if id(each) not in valued)
-        return entry.teammate and not ignores(agent, "teammates") and is_known and read(entry.condition)
+        return (
+            entry.teammate
+            and not ignores(agent, "teammates")
+            and is_known
+            and read(entry.condition)
+        )
 
     watchers = list(filter(is_believed, agent[s.Watches]))
     seers = list(filter(is_believed, agent[s.Sees]))
@@ -135,7 +142,10 @@ def _shown(cycle, agent, evidence, watchers):
                 cycle.fired("a seen action changes a view")
                 yield (doer,), claim
             for each in watchers:
-                is_watched = (agent.name if each.doer == "me" else each.doer, each.task) == (doer, task)
+                is_watched = (agent.name if each.doer == "me" else each.doer, each.task) == (
+                    doer,
+                    task,
+                )
                 if is_watched and not isinstance(claim, s.Counter):
                     cycle.fired("a teammate is believed to see an action")
                     yield (each.teammate, doer), claim

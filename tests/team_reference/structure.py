@@ -131,11 +131,15 @@ def expand(node, **indices):
             return tuple(copies)
         case Index(name):
             return indices.get(name, node)
+        case Name(base, Op(left, "-", Index(name))) if name in indices:
+            return f"{base} {left - indices[name]}"
         case Name(base, index):
             index = expand(index, **indices)
             return f"{base} {index}" if isinstance(index, int) else Name(base, index)
         case _ if is_dataclass(node):
-            parts = {each.name: expand(getattr(node, each.name), **indices) for each in fields(node)}
+            parts = {
+                each.name: expand(getattr(node, each.name), **indices) for each in fields(node)
+            }
             return replace(node, **parts)
     return node
 

@@ -36,9 +36,14 @@ class Cooperation(Feature):
             self._consider(said)
         elif self._is(said, "propose-discharge"):
             self._reply(said, 1, "confirm")
-        elif self._is(said, "cancel") and team.own(member, topic):
-            option = Option(said.arrives, (Change(self._adoption(said), 0),))
-            team.answers.setdefault((said.sender, member), []).append(option)
+
+    def derive(self) -> None:
+        """A `cancel` ends an adoption, but makes no plan where nothing is ever requested."""
+        for said in self.team.messages:
+            name = self._adopted.get((said.receiver, said.asker, said.topic))
+            if name and self._is(said, "cancel"):
+                option = Option(said.arrives, (Change(name, 0),))
+                self.team.answers.setdefault((said.sender, said.receiver), []).append(option)
 
     def _is(self, said: Said, *performatives: str) -> bool:
         return self.team[Performatives].is_a(said.performative, *performatives)

@@ -122,7 +122,9 @@ class Proactive(Feature):
     def _ask_receipt(self, fact: Fact, ends: Ends) -> None:
         """The ack repeats the values, since the provider's may have changed meanwhile."""
         provider, needer = ends
-        ack = Said(needer, provider, "ack", fact.topic, None, f"{fact.name} as told", has_cargo=True)
+        ack = Said(
+            needer, provider, "ack", fact.topic, None, f"{fact.name} as told", has_cargo=True
+        )
         self._channels.carry((needer, provider), self._ranges(provider, fact))
         self.team[Ledgers].receipts[_carrying(fact, ends)] = ack, tuple(_cargo(fact, ends))
 

@@ -1,0 +1,163 @@
+"""Where two features meet. Each value follows from the manual by hand."""
+
+from tests.teams.support import chance, edited, team, value
+
+SURVEY = """WORLD
+    COUNTERS
+    X. {0..2, 1}
+    Y. {0..2, 2}
+    INFORMATION
+    Communication is proactive.
+    Static #[X], #[Y].
+    AGENT A
+    OBSERVATION
+    Sees #[X], #[Y].
+    AGENT B
+    REASONING
+    If #[Y] = 2 then +^[Warned].
+    CHANNELS
+    A and B."""
+
+
+def messages(text):
+    return value(team(text), 'R{"messages"}=? [ C<=20 ]')
+
+
+def test_belief_ends_a_leaning_even_if_it_is_removed_in_the_same_cycle():
+    text = """AGENT A
+        ATTITUDES
+        Leans to ^[Fog].
+        INITIAL ACTIONS
+        +^[Fog]
+        REASONING
+        If true then -^[Fog]."""
+    assert value(team(text), "P=? [ X A has no idea of ^[Fog] ]") == 1
+
+
+def test_a_teammate_that_sees_one_counter_of_a_fact_is_told_the_other():
+    text = edited(SURVEY, "Sees #[X], #[Y].", "Sees #[X], #[Y].\nBelieves B sees #[X].")
+    assert chance(text, "^[Warned]") == 1
+
+
+def test_a_generated_tell_states_each_counter():
+    text = edited(
+        SURVEY, "AGENT B", "INITIAL ACTIONS\nwait until false within 3\n[Tell B #[Y].]\nAGENT B"
+    )
+    assert messages(text) == 2  # The generated tell and its ack.
+    assert chance(text, "B believes A knows #[Y]") == 1
+
+
+def test_a_hearer_keeps_the_counter_of_a_fact_that_it_is_competent_about():
+    own = "COUNTERS\nY. {0..2}\nPROTOCOLS\nIs competent about #[Y].\nREASONING"
+    assert chance(edited(SURVEY, "REASONING", own), "#[B: X] = 1 and #[B: Y] = 0") == 1
+
+
+def test_a_generated_tell_answers_a_question():
+    asks = "INITIAL ACTIONS\n[Ask A for #[X].] timeout 5\nREASONING"
+    assert chance(edited(SURVEY, "REASONING", asks), "A gives B a timeout") == 0
+
+
+def test_a_generated_answer_saves_a_written_tell():
+    tells = "INITIAL ACTIONS\nwait until false within 3\n[Tell B #[Y].]\nAGENT B"
+    text = edited(SURVEY, "Static", "Ages up to 30.\nDynamic", "AGENT B", tells)
+    assert messages(text) == 3  # The question, the answer and its ack.
+
+
+def test_a_generated_question_shows_that_the_asker_has_no_idea():
+    wrong = "ATTITUDES\nBelieves B knows #[Y].\nOBSERVATION\nSees #[X] while false.\nCOUNTERS\nX. {0..2}"
+    text = edited(
+        SURVEY, "Static", "Ages up to 9.\nDynamic", "OBSERVATION\n    Sees #[X], #[Y].", wrong
+    )
+    assert chance(text, "~(A believes B knows #[Y])") == 1
+
+
+def test_a_change_by_a_rule_that_follows_observation_renews_a_fact():
+    text = """WORLD
+        INITIAL BELIEFS
+        Mine.
+        PERCEPTION PROCESS
+        Light. {[], [1, 2, 0], [0, 1, 0]}
+        INFORMATION
+        Dynamic ^[Safe].
+        Ages up to 3.
+        AGENT A
+        ATTITUDES
+        Disbelieves ^[Safe].
+        OBSERVATION
+        Sees ^[Mine] while ^[Light].
+        REASONING
+        If ^[Mine] and doing [Look] then +^[Safe].
+        ACTIONS
+        Look. {Looked [1, 2, 0]}
+        INITIAL ACTIONS
+        [Look.]"""
+    # The rule changes it in cycle 2, so it is 4 cycles old in cycle 6.
+    assert value(team(text), "P=? [ F<=5 A has no idea of ^[Safe] ]") == 0
+    assert value(team(text), "P=? [ F<=6 A has no idea of ^[Safe] ]") == 1
+
+
+def test_a_question_that_states_a_counter_shows_no_knowledge_of_it():
+    text = """AGENT A
+        COUNTERS
+        Depth. {0..1, 1}
+        INITIAL ACTIONS
+        [Give B a query-ref of #[Depth].]
+        AGENT B
+        CHANNELS
+        A to B."""
+    assert chance(text, "B believes A knows #[Depth]") == 0
+
+
+def test_an_initial_attitude_declares_a_note_for_observation():
+    text = """AGENT A
+        ATTITUDES
+        Leans to ^[Fog].
+        OBSERVATION
+        Doing [Look] makes ^[Fog].
+        ACTIONS
+        Look.
+        INITIAL ACTIONS
+        [Look.]"""
+    assert chance(text, "^[Fog]") == 1
+
+
+def test_a_cancel_alone_makes_no_need():
+    idle = "PROTOCOLS\nSubscribes to MCP.\nACTIONS\nGo.\nOBSERVATION\nDoing [Go] needs #[X]."
+    text = edited(
+        SURVEY,
+        *("REASONING\n    If #[Y] = 2 then +^[Warned].", idle),
+        *("AGENT B", "INITIAL ACTIONS\n[Give B a cancel of [Go].]\nAGENT B"),
+    )
+    assert messages(text) == 2  # The cancel and its ack.
+
+
+def test_a_performative_ends_before_the_next_keyword():
+    text = """AGENT A
+        COUNTERS
+        Role. {1..2}
+        INITIAL ACTIONS
+        bind #[Role] to d in 1..2 where B gives an inform with most d
+        AGENT B
+        INITIAL ACTIONS
+        repeat [Restate to A that ^[Go].] until false
+        INITIAL BELIEFS
+        Go.
+        CHANNELS
+        B to A."""
+    assert chance(text, "#[Role] = 2") == 1
+
+
+def test_a_search_is_paid_for_even_if_the_rest_of_its_condition_can_never_hold():
+    text = """AGENT A
+        ATTENTION
+        Size 2, radius 1.
+        INITIAL BELIEFS
+        Fog.
+        REASONING
+        If CONDITION then ^[Worried].
+        AGENT B
+        CHANNELS
+        A and B."""
+    for condition in ("leans to ^[Fog]", "^[Fog] and B owes me a reply"):
+        compiled = team(edited(text, "CONDITION", condition))
+        assert value(compiled, 'R{"retrievals"}=? [ C<=5 ]') == 5  # The copy is at the pointer.
