@@ -1,7 +1,7 @@
 """A second implementation of teams, written from the manual, and random teams for it to judge.
 
 `generator` builds a `structure`, which `printer` writes out for lisac. The reference interprets the
-structure itself: `roster` expands it, and `cycle` makes one state of another, with one module for each
-page of the manual. `exploration` enumerates the states, `questions` derives properties with exact
-answers, and `campaign` puts them to lisac. Nothing else here imports lisac.
+structure itself: `roster` expands it, and `cycle` makes one state of another, with a module for
+each feature. `exploration` enumerates the states, `questions` derives properties with exact answers,
+and `campaign` puts them to lisac. Only that module and the tests import lisac.
 """

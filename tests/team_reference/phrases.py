@@ -5,7 +5,6 @@ from tests.team_reference.performatives import BUILT_IN
 from tests.team_reference.reading import claimed
 
 _PICK, _LEVEL, _FUEL = s.Counter("Pick"), s.Counter("Level"), s.Counter("Fuel")
-_TASKS = ("Dive", "Lift", "Tour")
 _COMMON = (
     "inform",
     "reply",
@@ -151,9 +150,9 @@ class Speaker:
                     teammate,
                 )
             )
-        if dice.maybe(0.4):
-            if facts := [each for each in visible if each.name in self.beliefs + self.counters]:
-                add(s.Sees(dice.some(facts), self.perhaps(), self.teammate()))
+        facts = [each for each in visible if each.name in self.beliefs + self.counters]
+        if dice.maybe(0.4) and facts:
+            add(s.Sees(dice.some(facts), self.perhaps(), self.teammate()))
         if dice.maybe(0.2):
             evidence = dice.choice(("facts", "preconditions", "effects", "teammates"))
             add(s.Ignores(evidence, dice.choice([None, s.Switch(0), s.Switch(1)])))

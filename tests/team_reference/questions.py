@@ -24,7 +24,7 @@ def _content(team, name):
 
 
 def _observables(team, agent, minds):
-    """All that a property can read of a member and that it declares, or has in one of these minds."""
+    """What a property can read of all that a member declares, or has in one of these minds."""
     me, others = agent.name, [each.name for each in team.members if each is not agent]
 
     def keys(table):
@@ -72,7 +72,7 @@ def _observables(team, agent, minds):
 
 
 class Examiner:
-    """A *pin* says that an observable has a value in a cycle. A question asks for some to all hold."""
+    """A question asks for some *pins* to hold. Each gives an observable a value in a cycle."""
 
     def __init__(self, team, explored):
         self.team, self.explored, self.horizon = team, explored, len(explored.moves)

@@ -141,7 +141,7 @@ class Observer:
 
 
 class Thinker(Observer):
-    """Reads as a member's plans, rules and protocols do: its own beliefs, as far as they are salient."""
+    """Reads as a member's plans, rules and protocols do: its own beliefs, if they are salient."""
 
     def __init__(self, cycle, agent, standing=None, *, pays=True):
         super().__init__(cycle.team, cycle.now, agent, standing or cycle.old)

@@ -252,7 +252,7 @@ class Roster(Entries):
                 doer.add_plan(s.Plan("part", None, duty, body))
 
     def _take_up(self, duty, agent):
-        """Adds the plan for a request, and gives what the subscriber can forward, with the expert."""
+        """Adds the plan for a request, and gives what can be forwarded, with the expert."""
         objections = [constant(e.condition) for e in agent[s.Objects] if e.task == duty.task]
         if agent.can_do(duty.task) and not any(objections):
             fails = [each.condition for each in agent[s.Fails] if each.task == duty.task]

@@ -29,32 +29,28 @@ class Place(NamedTuple):
     """Or "waiting", before a `bind` and after the parts of a `have` were handed out."""
 
 
-def _table():
-    return field(default_factory=dict)
-
-
 @dataclass
 class Mind:
     """The state of one member, or of the world. A table leaves out what is at its default."""
 
-    attitudes: dict = _table()
-    counters: dict = _table()
-    unknown: dict = _table()
-    plans: dict = _table()
-    timers: dict = _table()  # action or percept: its case, and the cycles that it has lasted
-    views: dict = _table()  # (teammate, sentence) or (teammate, third, sentence): an attitude
-    heard: dict = _table()  # sender: the messages of this cycle
-    ledger: dict = _table()  # (debtor, creditor, kind, topic): the value that an ack is for
-    deadlines: dict = _table()  # commitment: cycles left
-    duties: dict = _table()
-    relays: dict = _table()  # the keys are a forwarded duty and "waiting" or "promised"
-    outboxes: dict = _table()  # receiver: the messages in the channel
-    flights: dict = _table()  # receiver: the front message's case, and the cycles it has lasted
-    overflows: dict = _table()
-    ages: dict = _table()  # fact, or (teammate, fact) for the memory that it knew
-    hearsay: dict = _table()
-    pauses: dict = _table()  # fact or (needer, fact): cycles until it may ask or tell again
-    copies: dict = _table()  # note: the offsets of its copies from the pointer, newest first
+    attitudes: dict = field(default_factory=dict)
+    counters: dict = field(default_factory=dict)
+    unknown: dict = field(default_factory=dict)
+    plans: dict = field(default_factory=dict)
+    timers: dict = field(default_factory=dict)  # action or percept: case, cycles so far
+    views: dict = field(default_factory=dict)  # (teammate, [third,] sentence): attitude
+    heard: dict = field(default_factory=dict)  # sender: the messages of this cycle
+    ledger: dict = field(default_factory=dict)  # (debtor, creditor, kind, topic): value to ack
+    deadlines: dict = field(default_factory=dict)  # commitment: cycles left
+    duties: dict = field(default_factory=dict)
+    relays: dict = field(default_factory=dict)  # (forwarded duty, "waiting" or "promised")
+    outboxes: dict = field(default_factory=dict)  # receiver: the messages in the channel
+    flights: dict = field(default_factory=dict)  # receiver: case, cycles so far
+    overflows: dict = field(default_factory=dict)
+    ages: dict = field(default_factory=dict)  # fact, or (teammate, fact) since it knew
+    hearsay: dict = field(default_factory=dict)
+    pauses: dict = field(default_factory=dict)  # fact to ask, or (needer, fact): cycles left
+    copies: dict = field(default_factory=dict)  # note: offsets from the pointer, newest first
 
     def copy(self):
         return Mind(*map(dict, vars(self).values()))
@@ -63,7 +59,7 @@ class Mind:
         return tuple(frozenset(table.items()) for table in vars(self).values())
 
     def held(self, fact):
-        """What it is sure of about a fact, and its counters' values, to tell whether that changes."""
+        """What it is sure of about a fact, and its counters' values."""
         attitudes = (self.attitudes.get(each, 0) for each in fact)
         return (
             [each for each in attitudes if abs(each) == s.BELIEVES],

@@ -119,7 +119,7 @@ def walk(node):
 
 
 def expand(node, **indices):
-    """Repeats each `ForEach`, fills in the indices, and spells out the names that are then fixed."""
+    """Repeats each `ForEach`, fills in the indices, and spells out the fixed names."""
     match node:
         case tuple() | list():
             copies = []

@@ -64,7 +64,7 @@ def test_a_generated_answer_saves_a_written_tell():
 
 
 def test_a_generated_question_shows_that_the_asker_has_no_idea():
-    wrong = "ATTITUDES\nBelieves B knows #[Y].\nOBSERVATION\nSees #[X] while false.\nCOUNTERS\nX. {0..2}"
+    wrong = "ATTITUDES\nBelieves B knows #[Y].\nCOUNTERS\nX. {0..2}"
     text = edited(
         SURVEY, "Static", "Ages up to 9.\nDynamic", "OBSERVATION\n    Sees #[X], #[Y].", wrong
     )
@@ -131,7 +131,7 @@ def test_a_cancel_alone_makes_no_need():
     assert messages(text) == 2  # The cancel and its ack.
 
 
-def test_a_performative_ends_before_the_next_keyword():
+def test_a_performative_ends_before_the_measure_of_a_binding():
     text = """AGENT A
         COUNTERS
         Role. {1..2}

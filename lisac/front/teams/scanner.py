@@ -21,8 +21,9 @@ _NAME = re.compile(rf"(?!\d)({LETTER}+)(?: +\d+\b)?")
 _INDEXED = re.compile(r" *(?=<)")
 _NEXT_WORD = re.compile(rf"(?: *<[^<>\[\]\n]*>)?\s+({LETTER}+)")
 _STOPS = "to of about that for whether is adds deletes and or then while within when until end"
+_MORE_STOPS = "otherwise|wait|repeat|with +(?:least|most)|(?-i:U)"
 _WORD = rf"{LETTER}+(?:-{LETTER}+)*"
-_STOP = rf"(?:{'|'.join(_STOPS.split())}|otherwise|wait|repeat|with|bind|have|jointly|forget|lean|disbelieve|(?-i:U))(?!{LETTER}|-{LETTER})"
+_STOP = rf"(?:{'|'.join(_STOPS.split())}|{_MORE_STOPS})(?!{LETTER}|-{LETTER})"
 _PHRASES = {
     "PERFORMATIVE": re.compile(rf"an? +(?!an? )({_WORD}(?: +(?!{_STOP}){_WORD})*)", re.I),
     "CELL": re.compile(r"([^\s,:{}\[\]<>=!≤≥≠](?:[^\n,:{}\[\]<>=!≤≥≠]|(?<=\d):(?=\d))*)"),
