@@ -36,9 +36,9 @@ def hand_out(cycle, leader, number, line, have):
         ready = [
             (doer, duty)
             for doer, duty in called
-            if Thinker(cycle, doer)(doer.precondition(duty.task))
-            and not is_doing(doer, cycle.old, duty.task)
+            if not is_doing(doer, cycle.old, duty.task)
             and duty not in cycle.now[doer.name].duties
+            and Thinker(cycle, doer)(doer.precondition(duty.task))
         ]
         if not ready or (have.jointly == "AND" and ready != called):
             cycle.fired("a joint step waits")

@@ -44,6 +44,8 @@ def ordered(team):
             if isinstance(key[1], s.Name):  # Whatever reads a member reads the whole array.
                 reads |= {(agent.name, name): {key} for name in s.spellings(key[1])}
             read = sentences([rule.condition, getattr(rule.effect, "amount", None)])
+            stances = (n for n in s.walk(rule.condition) if isinstance(n, s.Stance))
+            read |= {f"knows {each.about.name}" for each in stances if not each.teammate}
             reads.setdefault(key, set()).update((agent.name, name) for name in read)
     late = {(agent.name, name) for agent in team.members for name in sight.observed(team, agent)}
     before, after = [], []

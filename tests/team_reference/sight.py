@@ -7,9 +7,10 @@ from tests.team_reference.roster import constant
 
 
 def observed(team, agent):
-    """The sentences of the agent that observation can change."""
+    """The sentences of the agent that observation can change, or its knowledge of them."""
     made = {claim.name for _, _, claims in inferable(team, agent) for claim in claims}
-    return visible(agent) | made | set(team.dynamic) - agent.sourced
+    forgotten = {f"knows {n}" if n in team.counters else n for n in team.dynamic}
+    return visible(agent) | made | forgotten - agent.sourced
 
 
 def _real(agent, kind, evidence):

@@ -147,6 +147,22 @@ def test_a_performative_ends_before_the_measure_of_a_binding():
     assert chance(text, "#[Role] = 2") == 1
 
 
+def test_each_doer_of_a_joint_step_pays_to_test_what_it_needs():
+    text = """AGENT Boat
+        INITIAL ACTIONS
+        jointly OR have for each d in 1..2: Diver <d> do [Lift]
+        AGENT Diver <d> for each d in 1..2
+        ATTENTION
+        Size 2, radius 1.
+        INITIAL BELIEFS
+        Hooked.
+        OBSERVATION
+        Doing [Lift] needs ^[Hooked].
+        ACTIONS
+        Lift."""
+    assert value(team(text), 'R{"retrievals"}=? [ C<=5 ]') == 2
+
+
 def test_a_search_is_paid_for_even_if_the_rest_of_its_condition_can_never_hold():
     text = """AGENT A
         ATTENTION

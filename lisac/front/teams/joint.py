@@ -150,7 +150,10 @@ class Joint(Feature):
         calls = Act(always(changes), speaks=False)
         if node.jointness:
             awaits = tuple((meant, _precondition(call.task.name)) for call, meant in parts.items())
-            calls = self._attempt(calls.turn._replace(awaits=awaits), any_of(starts.values()))
+            # Each doer tests itself, and pays for that search, whatever the others find.
+            tests = (Term(f"{c.note} ready", both(m, self._is_ready(c))) for c, m in parts.items())
+            turn = calls.turn._replace(awaits=awaits, terms=tuple(tests))
+            calls = self._attempt(turn, any_of(starts.values()))
         waiting = syntax.Step(
             span, syntax.Wait(span, _checked(negate(is_open), span)), step.options
         )
