@@ -163,6 +163,30 @@ def test_each_doer_of_a_joint_step_pays_to_test_what_it_needs():
     assert value(team(text), 'R{"retrievals"}=? [ C<=5 ]') == 2
 
 
+def test_a_need_makes_no_search_for_what_else_its_step_reads():
+    text = """WORLD
+        COUNTERS
+        X. {1..2}
+        INFORMATION
+        Communication is proactive.
+        Dynamic #[X].
+        Ages up to 5.
+        AGENT A
+        ATTENTION
+        Size 2, radius 1.
+        INITIAL BELIEFS
+        Fog.
+        INITIAL ACTIONS
+        wait until false within 9
+        [Tell B <#[X]> that ^[Fog].]
+        AGENT B <b> for each b in 1..2
+        OBSERVATION
+        Sees #[X].
+        CHANNELS
+        For each b in 1..2: A and B <b>."""
+    assert value(team(text), 'R{"retrievals"}=? [ C<=5 ]') == 0
+
+
 def test_a_search_is_paid_for_even_if_the_rest_of_its_condition_can_never_hold():
     text = """AGENT A
         ATTENTION

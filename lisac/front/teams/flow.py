@@ -69,7 +69,8 @@ def _apart_from(condition: Expr, names: set[str]) -> Expr:
     """The conjuncts that can be decided without these names, and without a fault."""
     is_conjunction = isinstance(condition, Op) and condition.operator == "and"
     conjuncts = condition.operands if isinstance(condition, Op) and is_conjunction else [condition]
-    return all_of(c for c in conjuncts if names.isdisjoint(references(c)) and not _can_fail(c))
+    tested = (c for c in conjuncts if c != reading(c))  # Or a member would search for nothing.
+    return all_of(c for c in tested if names.isdisjoint(references(c)) and not _can_fail(c))
 
 
 def _can_fail(expr: Expr) -> bool:
