@@ -228,9 +228,8 @@ def tell(cycle, agent, flow):
     team, mind = cycle.team, cycle.now[agent.name]
     for pair in [pair for pair in team.channels if pair[0] == agent.name]:
         needer = pair[1]
-        news = (
-            (f, _news(cycle, agent, flow, needer, f)) for f in dict.fromkeys(team.static.values())
-        )
+        facts = dict.fromkeys(team.static.values())
+        news = [(fact, _news(cycle, agent, flow, needer, fact)) for fact in facts]
         if found := next((each for each in news if each[1]), None):
             fact, message = found
             cycle.fired("a static fact is told")
