@@ -37,9 +37,11 @@ class Rewards(NamedTuple):
     amounts: Floats
     """Each is 0 only if it truly is."""
     error: float
-    """Relative. It is infinite if doubles cannot hold the amounts."""
+    """Relative. It is infinite if doubles cannot hold the weights."""
     exactly: Callable[[np.ndarray, Callable[[], None]], np.ndarray]
     """The amounts as fractions, given the graph's weights so, and a function to call meanwhile."""
+    underflows: bool = False
+    """Whether underflow adds to the error. Only a step bound limits how much that comes to."""
 
 
 @dataclass(frozen=True)
@@ -82,15 +84,16 @@ class StateSpace:
         least_amount = min(filter(None, terms), default=Fraction(1))
         least_weight = float(graph.weights.min())
         exactly = partial(self._expected, terms, Fraction)
-        if least_weight * float(min(least_amount, Fraction(1))) < _LEAST_PRODUCT:
-            # Only where each node earns is then of use, so underflow must not erase that.
-            marks = self._expected(terms, lambda it: float(it > 0), np.ones_like(graph.weights))
-            return Rewards(marks, math.inf, exactly)
         roundings = len(terms) + 8
         if self.cycle.earning_layers:
             roundings += 3 * int(np.diff(graph.offsets).max())
         amounts = self._expected(terms, float, graph.weights)
-        return Rewards(amounts, roundings * UNIT, exactly)
+        error = roundings * UNIT if least_weight >= _LEAST_PRODUCT else math.inf
+        if underflows := least_weight * float(min(least_amount, Fraction(1))) < _LEAST_PRODUCT:
+            # Underflow must not erase which nodes earn.
+            marks = self._expected(terms, lambda it: float(it > 0), np.ones_like(graph.weights))
+            np.maximum(amounts, math.ulp(0), out=amounts, where=marks > 0)
+        return Rewards(amounts, error, exactly, underflows)
 
     def _expected(
         self,

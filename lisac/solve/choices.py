@@ -39,7 +39,9 @@ class Choices:
         for cost in costs:
             signed = np.where(kept, sign * cost, np.inf)
             least = np.minimum.reduceat(signed, self.starts)
-            kept = kept & (signed <= (least * (1 + tolerance * np.sign(least)))[self.owner])
+            with np.errstate(over="ignore"):  # The largest double stands for all that are larger.
+                tied = least * (1 + tolerance * np.sign(least))
+            kept = kept & (signed <= tied[self.owner])
         return kept
 
     def first(self, options: Mask) -> Longs:
@@ -53,11 +55,15 @@ def decided(space: StateSpace, nodes: Longs, options: Longs) -> StateSpace:
     Nodes keep their numbers, and rewards still see which outcome was chosen.
     """
     graph, patterns = space.graph, space.patterns
-    entries, new = np.unique(graph.offsets[graph.pattern[nodes]] + options, return_inverse=True)
+    taken = graph.offsets[graph.pattern[nodes]] + options
+    is_taken = np.bincount(taken, minlength=len(graph.weights)) > 0
+    entries = np.flatnonzero(is_taken)
     graph = graph.decided(nodes, options)
-    graph.pattern[nodes] = len(graph.kind) + new
+    graph.pattern[nodes] = (len(graph.kind) - 1 + np.cumsum(is_taken, dtype=np.int32))[taken]
     kind = np.append(graph.kind, np.full(len(entries), CHANCE, np.uint8))
-    kind[np.bincount(graph.pattern, minlength=len(kind)) == 0] = CHANCE
+    is_used = np.zeros(len(kind), np.bool_)
+    is_used[graph.pattern] = True
+    kind[~is_used] = CHANCE
     offsets = np.append(graph.offsets, graph.offsets[-1] + 1 + np.arange(len(entries)))
     weights = np.append(graph.weights, np.ones(len(entries)))
     outcomes = np.concatenate([patterns.outcomes, patterns.outcomes[entries]])

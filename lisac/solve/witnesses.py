@@ -31,10 +31,11 @@ _MOST_STEPS, _MOST_EFFORT = 2000, 10**8
 
 def fixed_orders(space: StateSpace) -> Iterator[StateSpace]:
     """The agent that always takes the first applicable plan, and the one that takes the last."""
-    choices = Choices(space.graph)
-    nodes = choices.nodes[choices.kinds == AGENT_CHOICE]
-    for options in (np.zeros_like(nodes), space.graph.degrees(nodes) - 1):
-        yield decided(space, nodes, options)
+    graph = space.graph
+    is_open = (graph.kind == AGENT_CHOICE) & (np.diff(graph.offsets) > 1)
+    nodes = np.flatnonzero(is_open[graph.pattern])
+    yield decided(space, nodes, np.zeros_like(nodes))
+    yield decided(space, nodes, graph.degrees(nodes) - 1)
 
 
 def fitted_rules(

@@ -142,3 +142,26 @@ def test_steering_tells_the_options_on_a_plateau_apart(goal, chance, plan):
     with program.agent(seed=1, **{goal: "worst"}) as agent:
         assert float(agent.policy.value) == pytest.approx(chance)
         assert agent.step().decisions[0].chosen == f"plan {plan}"
+
+
+CLIMBER = """
+INITIAL ACTIONS
+[Start.]
+ACTIONS
+Start. {Low [1, 1, 0]}
+Climb. {End [1e-140, 1, 0], High [1 - 1e-140, 1, 0]}
+Stay. {High [1, 1, 0]}
+Drop. {Low [1/2, 1, 0], High [1/2, 1, 0]}
+EXECUTABLE PLANS
+If ^[Low] then [Climb.].
+If ^[High] then [Stay.] {cost: 1e-280}.
+If ^[High] then [Drop.] {cost: 1}.
+PROPERTIES
+"cost": R{"cost"}=? [ C<=4 ]
+"""
+
+
+@pytest.mark.parametrize(("goal", "cost"), [("minimize", 2e-280), ("maximize", 1.5)])
+def test_steering_by_rewards_that_could_underflow(goal, cost):
+    with lisac.loads(CLIMBER).agent(seed=1, **{goal: "cost"}) as agent:
+        assert float(agent.policy.value) == pytest.approx(cost, rel=1e-9, abs=0)

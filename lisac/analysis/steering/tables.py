@@ -67,9 +67,7 @@ class Tables:
             self.costs = Costs(space, objective, work, numbers) if objective else None
         except UnsolvedError:
             title = f'"{asked[0].name}" converges too slowly to choose plans by'
-            raise refusal(
-                title, "give it a step bound, or make its rare events less rare"
-            ) from None
+            raise refusal(title, "make its rare events less rare") from None
 
 
 class Costs:

@@ -37,7 +37,7 @@ class _Task(NamedTuple):
 
 def solve_in_doubles(equations: Equations, work: Work, width: float) -> Values:
     """The components share the relative `width` between the bounds, by their sizes."""
-    if equations.rewards and equations.rewards.error == np.inf:
+    if equations.rewards and equations.rewards.underflows:
         raise UnsolvedError
     order, task = equations.order, _task(equations, work)
     count, share = len(order.ends) - 1, width / len(order.nodes)
