@@ -132,7 +132,7 @@ class Expressions:
             # `#[Tries] < tries` clearly means the constant. `tries = 2` may not.
             for side in sides if scope.reader == "property" else ():
                 if isinstance(side, syntax.Name) and side.text not in scope.indices:
-                    self._variables.reject_ambiguous(side)
+                    self._variables.reject_ambiguous(side, scope)
             return int(COMPARISONS[node.relation](left, right))
         compared = op(node.relation, self._whole(left, node.left), self._whole(right, node.right))
         return self.fitted(compared, node.span)
@@ -142,8 +142,8 @@ class Expressions:
     def _modal(self, node: syntax.Numeric, scope: Scope) -> Selection | None:
         """The mode counter that this is, if it is one."""
         if isinstance(node, syntax.Name) and self._is_variable(node, scope):
-            modal = any(symbol.modes for symbol in self._variables.fitting(node))
-            return Selection((self._variables.resolve(node),)) if modal else None
+            modal = any(symbol.modes for symbol in self._variables.fitting(node, scope))
+            return Selection((self._variables.resolve(node, scope),)) if modal else None
         if isinstance(node, syntax.Counter):
             text = "".join(part if isinstance(part, str) else "0" for part in node.sentence.parts)
             if shape(spell(text)) in self.symbols.modal_shapes:
@@ -209,7 +209,7 @@ class Expressions:
                 if name in scope.indices:
                     return scope.indices[name]
                 if self._is_variable(node, scope):
-                    return self._count(Selection((self._variables.resolve(node),)), span)
+                    return self._count(Selection((self._variables.resolve(node, scope),)), span)
                 return self._exact(self.constants.structural(node), span)
             case syntax.Counter():
                 return self._count(self.counter(node, scope, "reads"), node.sentence.span)

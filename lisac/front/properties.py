@@ -46,7 +46,8 @@ class Properties:
             if name in places and (node.name or (name in found and found[name].text != text)):
                 self._expressions.symbols.declared_twice(f'"{name}"', places[name], place)
             places[name] = place
-            for formula in survivors(partial(self._top, scope=scope), [node.formula]):
+            asking = scope._replace(asks_member=bool(scope.agent))
+            for formula in survivors(partial(self._top, scope=asking), [node.formula]):
                 found[name] = Property(name, formula, text)
         self.spans |= places
         return found

@@ -52,11 +52,15 @@ _ITEM = re.compile(
     rf"(?:{_BARE}|[\n.]|<[^<>\[\]]*>)++[,\]]",
     re.I,
 )
+_NO_STOP = r"(?:[^.{}]|\.[.0-9])*+"
 _PHRASES = {
     "_FOR_EACH": re.compile(FOR_EACH, re.I),
-    # "When ready." is a sentence.
+    # "When ready." is a sentence. A condition can be words alone too, so without the full stop it
+    # takes a capital to begin a sentence, and that no `otherwise` follows.
     "_CASE_WHEN": re.compile(
-        r"when\b(?=\s*\(|(?:[\s!&|]|(?:true|false|not|and|or)\b)*?"
+        rf"(?-i:when)\b(?={_NO_STOP}\{{)"
+        rf"|(?=(?:when\b{_NO_STOP}\{{[^{{}}]*+\}}\s*+)++otherwise\s*\{{)when"
+        r"|when\b(?=\s*\(|(?:[\s!&|]|(?:true|false|not|and|or)\b)*?"
         r"(?:(?:true|false)\s*+|(?:(?:any|all)\s*+)?\((?:[^\n.{]|\.\.)*+)\{"
         r"|(?:[^\n.{<]|<\w+>|\.[.0-9])*?(?:[\[=>≤≥≠]|<(?!\w+>))"
         r"|\s*[\^#@~])",
@@ -160,6 +164,8 @@ class Scanner:
                 span = Span(self.source, start, start + 1)
                 raise refusal("this `[` is never closed", "end the sentence with `]`", span)
             return token._replace(start=start, end=self.position + 1)
+        if _PHRASES["_CASE_OTHERWISE"].match(text, start):
+            return None  # As a sentence, it would hide that the cases before it were not read so.
         candidates = machine.candidates
         for kind, pattern in _BARE_TEXT.items():
             if kind in candidates and _BARE_START.match(text, start) and machine.accepts(kind):

@@ -25,12 +25,14 @@ class Scope(NamedTuple):
     """A constant condition rules this branch out, so a bad index in it is no error."""
     agent: str = ""
     """The member of a team whose section it is."""
+    asks_member: bool = False
+    """It is a property in a member's own file, which was written without the team's WORLD."""
 
     def read_by(self, reader: Literal["annotation", "property", "constant"]) -> "Scope":
-        return Scope(self.indices, reader, self.dead, self.agent)
+        return self._replace(reader=reader)
 
     def unless(self, ruled_out: bool) -> "Scope":
-        return Scope(self.indices, self.reader, True, self.agent) if ruled_out else self
+        return self._replace(dead=True) if ruled_out else self
 
 
 class Symbol(NamedTuple):
@@ -116,6 +118,10 @@ class Symbols:
     def spellings(self, sentence: str) -> set[str]:
         """The ways to write a full sentence."""
         return {sentence}
+
+    def within_reach(self, alike: list[Symbol], scope: Scope) -> list[Symbol]:
+        """Of the symbols that share a spelling, those that it can mean here."""
+        return alike
 
     def mention(self, span: Span, name: str, role: Role) -> None:
         self.mentions[Mention(span, name, role)] = None

@@ -119,11 +119,15 @@ def _hint(section: str, machine: Machine, found: str, first: str) -> str:
         return f"did you mean `{meant}`?"
     if found in ("end", "otherwise", "until") and section in ("plans", "initial_actions"):
         return f"no `{'repeat' if found == 'until' else 'when'}` is open here"
+    if found == "otherwise" and section in ("actions", "percepts"):
+        return "end the sentence with a full stop, and begin each case before this with `when`"
     around = (frame.value for frame in reversed(machine.stack) if isinstance(frame.value, str))
     if hint := next(filter(None, map(machine.dialect.hints.get, around)), ""):
         return hint
     if section == "plans" and (accepts("while") or (accepts("+^") and accepts("not"))):
         return "a trigger is one belief: put the rest after `while`, or write `Whenever ... then`"
+    if first == "when" and section in ("actions", "percepts") and machine.last.kind == "NAME":
+        return "a belief is written ^[Door open]; if this is no case, end it with a full stop"
     if accepts("!=") and machine.last.kind == "NAME":
         if machine.stack[-1].value.text in ("p", "pmin", "pmax", "r", "f", "g", "x"):
             return "PCTL's operators start with a capital: P, Pmax, R, X, F, G, U"

@@ -4,7 +4,7 @@ from lisac.front import syntax
 from lisac.front.constants import Constants
 from lisac.front.problems import Problems, Skip
 from lisac.front.spelling import variable
-from lisac.front.symbols import Symbol, Symbols
+from lisac.front.symbols import Scope, Symbol, Symbols
 
 
 class Variables:
@@ -19,14 +19,14 @@ class Variables:
             for sentence in symbols.spellings(plan):
                 self._plans.setdefault(variable(sentence), []).append(plan)
 
-    def fitting(self, node: syntax.Name) -> list[Symbol]:
+    def fitting(self, node: syntax.Name, scope: Scope) -> list[Symbol]:
         name = variable(node.text)
         plans = [Symbol(plan, plan, "plan", False, node.span) for plan in self._plans.get(name, ())]
-        return self._fitting.get(name, []) + plans
+        return self._symbols.within_reach(self._fitting.get(name, []) + plans, scope)
 
-    def resolve(self, node: syntax.Name) -> Symbol:
-        self.reject_ambiguous(node)
-        for symbol in self.fitting(node):
+    def resolve(self, node: syntax.Name, scope: Scope) -> Symbol:
+        self.reject_ambiguous(node, scope)
+        for symbol in self.fitting(node, scope):
             self._symbols.mention(node.span, symbol.name, "reads")
             return symbol
         if self._problems.excuses(node.text, node.span):
@@ -40,8 +40,8 @@ class Variables:
             known = [*self._constants.values, *self._fitting]
         raise self._problems.unknown(title, node.span, node.text, known, hint)
 
-    def reject_ambiguous(self, node: syntax.Name) -> None:
-        names = [symbol.name for symbol in self.fitting(node)]
+    def reject_ambiguous(self, node: syntax.Name, scope: Scope) -> None:
+        names = [symbol.name for symbol in self.fitting(node, scope)]
         if node.text in self._constants.values:
             names.append(f"the constant {node.text}")
         if len(names) > 1:

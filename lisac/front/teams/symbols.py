@@ -43,6 +43,11 @@ class TeamSymbols(Symbols):
 
         if member:
             return of(member)
+        if scope.asks_member and has(scope.agent) and has(""):
+            own = space.name("<...>".join(of(scope.agent)))
+            title = f"this could mean {own} or the WORLD's {space.name('<...>'.join(pieces))}"
+            hint = "rename one of them, or put the property in the team's file"
+            raise self._problems.report(title, span, hint)
         own_first = scope.reader == "agent" or role != "reads"
         for owner in (scope.agent, "") if own_first else ("", scope.agent):
             if has(owner):
@@ -62,6 +67,10 @@ class TeamSymbols(Symbols):
 
     def spellings(self, sentence: str) -> set[str]:
         return {sentence, self.split(sentence)[1]}
+
+    def within_reach(self, alike: list[Symbol], scope: Scope) -> list[Symbol]:
+        near = [it for it in alike if self.split(it.sentence)[0] in (scope.agent, "")]
+        return near if scope.agent and near else alike
 
     def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
         if self._problems.excuses(self.split(sentence)[1], span):

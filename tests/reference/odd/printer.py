@@ -97,7 +97,8 @@ class Printer:
         forms = [self.bracketed(sentence), sigil + self.bracketed(sentence)]
         if _can_be_bare(sentence):
             forms += [self.bare(sentence)] * 4
-        return self.pick(*forms) + self.maybe(0.8, ".")
+        written, stop = self.pick(*forms), self.maybe(0.8, ".")
+        return written + ("." if written.startswith("when ") else stop)  # Or it would be a case.
 
     # ---- Terms
 

@@ -1,0 +1,79 @@
+"""Text that could be read in two ways is read as it was meant, or refused."""
+
+import pytest
+
+import lisac
+from tests.teams.support import errors, team, value
+
+RADIO = """
+AGENT Boat
+ACTIONS
+Transmit{}
+INITIAL ACTIONS
+[Transmit.]
+AGENT Diver
+CHANNELS
+Boat and Diver.
+"""
+RISKY, SAFE = "{Sent [0.75, 1, 0], Jammed [0.25, 1, 0]}", "{Sent [1, 1, 0]}"
+WORDS = {
+    "Boat to Diver is empty": 0.25,
+    "Boat to Diver overflows": 0,
+    "not anything is owed": 0.25,
+    "Diver owes Boat an ack": 0,
+    "Boat to Diver is empty\n  and Diver to Boat is empty": 0.25,
+}
+
+
+@pytest.mark.parametrize("when", ["when", "When", "WHEN"])
+@pytest.mark.parametrize("condition", WORDS)
+def test_a_case_whose_condition_is_words_alone(condition, when):
+    cases = f".\n{when} anything is owed {SAFE}\n{when} {condition} {RISKY}\notherwise {SAFE}"
+    assert value(team(RADIO.format(cases)), "P=? [ F ^[Jammed] ]") == WORDS[condition]
+
+
+@pytest.mark.parametrize(
+    ("cases", "message"),
+    [
+        (f".\nwhen Boat to Diver is empty {RISKY}", "`otherwise`"),
+        (f" when Boat to Diver is empty {RISKY}\notherwise {SAFE}", "with a full stop"),
+        (f".\nwhen Sunny {RISKY}\notherwise {SAFE}", "a belief is written"),
+        (f".\notherwise {SAFE}", "begin each case"),
+    ],
+)
+def test_cases_that_are_mistyped_declare_nothing(cases, message):
+    with pytest.raises(lisac.LisaError, match=message):
+        lisac.loads(RADIO.format(cases))
+
+
+@pytest.mark.parametrize("sentence", ["When ready", "when ready.", "Otherwise."])
+def test_a_sentence_can_begin_like_a_case(sentence):
+    text = f"ACTIONS\nRest.\n{sentence} {RISKY}\nINITIAL ACTIONS\n[{sentence}]"
+    assert float(lisac.loads(text).check(["P=? [ F ^[Jammed] ]"]).results[0].value) == 0.25
+
+
+DOCKING = """
+INITIAL ACTIONS
+[Dock.]
+ACTIONS
+Dock. {Docked [chance, 1, 0], Crashed [1 - chance, 1, 0]}
+PROPERTIES
+"docks": P=? [ F docked=1 and plan_0=0 ]
+"safe": P<=0 [ F ^[Crashed] ]
+"""
+
+
+def test_a_variable_in_a_members_file_is_its_own(tmp_path):
+    (tmp_path / "dock.lisa").write_text(DOCKING.replace("chance", "b / 4"))
+    (tmp_path / "team.lisa").write_text('AGENT Boat <b> for each b in 1..2 from "dock.lisa"')
+    report = lisac.load(tmp_path / "team.lisa").check()
+    assert [float(report[f"Boat {b}: docks"].value) for b in (1, 2)] == [0.25, 0.5]
+
+
+def test_the_world_does_not_stand_in_for_a_member_in_its_properties(tmp_path):
+    (tmp_path / "dock.lisa").write_text(DOCKING.replace("chance", "0.9"))
+    world = "WORLD\nPERCEPTION PROCESS\nCrashed. {[], [0, 1, 0]}\n"
+    (tmp_path / "team.lisa").write_text(world + 'AGENT Boat from "dock.lisa"')
+    assert "could mean ^[Boat: Crashed] or the WORLD's" in str(
+        errors(lisac.load, tmp_path / "team.lisa")
+    )
