@@ -77,3 +77,17 @@ def test_the_world_does_not_stand_in_for_a_member_in_its_properties(tmp_path):
     assert "could mean ^[Boat: Crashed] or the WORLD's" in str(
         errors(lisac.load, tmp_path / "team.lisa")
     )
+
+
+def test_me_can_begin_a_full_name():
+    text = """
+    WORLD
+    INITIAL BELIEFS
+    Down. {0}
+    AGENT Diver
+    INITIAL BELIEFS
+    Down.
+    PERCEPTION PROCESS
+    Cold. {[^[me: Down]], [0.5, 1, 0]}
+    """
+    assert value(team(text), "P=? [ F<=1 ^[Cold] ]") == 0.5

@@ -11,13 +11,12 @@ from lisac.front import limits, syntax
 from lisac.front.expressions import Expressions
 from lisac.front.problems import GiveUp, Skip
 from lisac.front.symbols import Scope
-from lisac.front.teams.symbols import TeamSymbols
+from lisac.front.teams.symbols import SELF, TeamSymbols
 from lisac.ir.expressions import Expr, all_of, any_of, equals
 from lisac.ir.sentences import key
 
 Found = TypeVar("Found")
 
-SELF = "me"
 _RESERVED = (SELF, "world")
 
 

@@ -8,6 +8,8 @@ from lisac.front.teams.program import full_name
 from lisac.ir.nodes import CYCLES
 from lisac.ir.sentences import closest, key
 
+SELF = "me"
+
 
 class TeamSymbols(Symbols):
     def __init__(self, problems: Problems) -> None:
@@ -17,14 +19,15 @@ class TeamSymbols(Symbols):
         self.shares: dict[tuple[str, str], None] = {}
         """Each member and reward of which a query asks for the share."""
 
-    def split(self, sentence: str) -> tuple[str, str]:
+    def split(self, sentence: str, me: str = "") -> tuple[str, str]:
         """The member that a sentence begins with, if any, and the rest."""
         first, colon, rest = sentence.partition(":")
-        member = self.members.get(key(first.strip()), "") if colon else ""
+        name = key(first.strip()) if colon else ""
+        member = me if name == SELF else self.members.get(name, "")
         return (member, rest.lstrip()) if member else ("", sentence)
 
     def full(self, sentence: str, scope: Scope, span: Span) -> str:
-        member, rest = self.split(sentence)
+        member, rest = self.split(sentence, scope.agent)
         if member not in ("", scope.agent):
             title = f"{scope.agent or 'the WORLD'} cannot declare or write what belongs to {member}"
             raise self._problems.report(title, span, f"tell {member}, or give it a percept")
@@ -33,7 +36,7 @@ class TeamSymbols(Symbols):
     def meant(
         self, space: Namespace, pieces: tuple[str, ...], scope: Scope, role: Role, span: Span
     ) -> tuple[str, ...]:
-        member, first = self.split(pieces[0])
+        member, first = self.split(pieces[0], scope.agent)
 
         def of(owner: str) -> tuple[str, ...]:
             return (full_name(owner, first) if owner else first, *pieces[1:])
