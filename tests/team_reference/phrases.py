@@ -227,7 +227,8 @@ class Speaker:
         targets = list(dice.some([*targets, s.Belief("Alert")])) if dice.maybe(0.5) else []
         while targets:
             target = targets.pop()
-            hidden = {each.name for each in targets}
+            # Alert may be known already, from a teammate, but cannot be defined by itself.
+            hidden = {each.name for each in targets} | {target.name} & {"Alert"}
             for _ in range(dice.randint(1, 2)):
                 effect = target if target.name == "Alert" else self.change(target, hidden)
                 add(s.Rule(self.condition(hidden), effect))
