@@ -6,39 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from lisac.analysis.figures import Figure
 from lisac.analysis.plots import Chart, Curve, save
 from lisac.analysis.ranges import Range, Setting, as_number, describe, grid, varying
 from lisac.analysis.simulation import Request, listed, run_simulation
 from lisac.diagnostics import refusal
 from lisac.native.explore import TooLargeError
 from lisac.pipeline import Limits, Pipeline
-from lisac.sampling.results import Estimate, json_number, verdict_json
+from lisac.sampling.results import Estimate
 from lisac.solve.results import Json, Result
 
 CHECKED_STATES = 2_000_000
 """By default, a larger model is simulated."""
 
 _Answer = TypeVar("_Answer", Result, Estimate)
-
-
-@dataclass(frozen=True)
-class Figure:
-    """An exact figure has no width."""
-
-    value: float
-    low: float
-    high: float
-    verdict: bool | Literal["undecided"] | None = None
-    reason: str = ""
-    """Why a simulated verdict is undecided."""
-
-    def __sub__(self, other: "Figure") -> "Figure":
-        low, high = self.low - other.high, self.high - other.low
-        return Figure(self.value - other.value, low, high)
-
-    def to_json(self) -> Json:
-        numbers = {key: json_number(getattr(self, key)) for key in ("value", "low", "high")}
-        return {**numbers, **verdict_json(self.verdict, self.reason)}
 
 
 @dataclass(frozen=True)
@@ -230,8 +211,6 @@ def _paired(a: Sequence[_Answer], b: Sequence[_Answer]) -> list[tuple[_Answer, _
 def _exact_rows(a: Result, b: Result) -> Iterator[Row]:
     """A DTMC's one value is both its minimum and its maximum."""
     for end in ("min", "max") if a.min or b.min else ("value",):
-        values = (getattr(result, end) or result.value for result in (a, b))
-        numbers = [math.nan if value is None else float(value) for value in values]
-        figures = (Figure(n, n, n, it.verdict) for n, it in zip(numbers, (a, b), strict=True))
+        figures = (Figure.of(it, it.values.get(end, it.value)) for it in (a, b))
         name = a.name if end == "value" else f"{a.name} ({end})"
         yield Row(name, "exact", next(figures), next(figures))

@@ -10,7 +10,6 @@ from lisac.api.running import Running
 from lisac.diagnostics import Diagnostic, refusal
 from lisac.files import write_files
 from lisac.pipeline import Limits, Progress, caveats
-from lisac.solve.results import notes_of
 
 if TYPE_CHECKING:
     from lisac.analysis.compare import Comparison
@@ -108,9 +107,7 @@ class Compilation(Running):
 
         asked = self.asking(properties)
         limits = Limits(max_states=max_states, max_memory=max_memory, progress=progress)
-        found = sweep(asked, grid(constants), limits, scheduler)
-        results = (result for point in found.points for result in point.results)
-        return replace(found, notes=(*caveats(asked.model), *notes_of(results)))
+        return sweep(asked, grid(constants), limits, scheduler)
 
     def simulate(
         self,

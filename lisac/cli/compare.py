@@ -10,7 +10,8 @@ from lisac.diagnostics import refusal
 from lisac.sampling.results import DEFAULT_CONFIDENCE
 
 if TYPE_CHECKING:
-    from lisac.analysis.compare import Comparison, Figure, Row
+    from lisac.analysis.compare import Comparison, Row
+    from lisac.analysis.figures import Figure
 
 _OneSide = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="A constant of this side alone.")
@@ -120,6 +121,7 @@ def _cells(row: "Row") -> list[str]:
 
 
 def _shown(figure: "Figure") -> str:
-    cells = simulate.interval_cells(figure.value, figure.low, figure.high)
+    numbers = figure.value, figure.low, figure.high
+    cells = [figure.text] if figure.text else simulate.interval_cells(*numbers)
     verdict = "" if figure.verdict is None else str(figure.verdict).lower()
     return " ".join(filter(None, [*cells, verdict]))

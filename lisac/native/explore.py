@@ -158,7 +158,7 @@ class Explorer:
         elif tally[EDGES] > _MOST_EDGES:
             title = f"the model has more than {_MOST_EDGES:,} transitions"
         elif needed > (work.max_memory or 2**28) and needed > work.memory:
-            title = f"the model needs more than {work.memory / 2**30:.1f} GiB, at {states:,} states"
+            title = f"the model needs more than {work.memory / 2**30:.3g} GiB, at {states:,} states"
         else:
             return
         sample = self.rows[:: max(1, states // _SAMPLE)]

@@ -88,6 +88,8 @@ class Agent:
         hidden = frozenset(hidden_variables(interpreter, self.real))
         dice = Random(f"policy {self.seed}")
         self.policy.begin(Setting(interpreter, self.real, hidden, dice, self._note))
+        for caveat in self.policy.caveats:
+            self._caution(caveat)
         self._log = None
         if log is not None:
             facts = {"seed": self.seed, "choices": self.policy.description, **(options or {})}

@@ -63,6 +63,8 @@ class Policy:
 
     description = "uniformly at random"
     """Completes "open choices are resolved ..."."""
+    caveats: tuple[str, ...] = ()
+    """The agent puts them among its notes."""
 
     def begin(self, setting: Setting) -> None:
         """Called once, before state 0."""

@@ -77,6 +77,11 @@ class Value:
             middle = short
         return min(middle, ALMOST_ONE if self._is_below_one else sys.float_info.max)
 
+    @property
+    def double(self) -> float:
+        """For tables and plots: NaN where no double is known to be near it."""
+        return float(self.to_json()) if self.is_precise and not self.is_beyond_doubles else math.nan
+
     def __str__(self) -> str:
         low, high = self.ends
         if not self.is_precise:
@@ -181,8 +186,9 @@ class Result:
         return with_notes(record, self.notes)
 
     def to_row(self) -> Json:
-        numbers = {key: float(self.values.get(key, math.nan)) for key in ("value", "min", "max")}
-        return {"name": self.name, **numbers, "verdict": self.verdict}
+        numbers = dict.fromkeys(("value", "min", "max"), math.nan)
+        numbers |= {key: value.double for key, value in self.values.items()}
+        return with_notes({"name": self.name, **numbers, "verdict": self.verdict}, self.notes)
 
 
 @dataclass(frozen=True)

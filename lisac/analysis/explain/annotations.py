@@ -77,10 +77,15 @@ class Annotations:
         for it in self._annotations.values():
             yield Knob(family(it.names), it.span, it.value, it.direction)
 
+    def in_rewards(self, model: Model) -> list[str]:
+        """The constants that set a reward."""
+        amounts = (statement.amount for statement in model.cycle if isinstance(statement, Earn))
+        names = {name for amount in amounts for name in self.differentiate(amount)[1]}
+        return [name for name in self._own if name in names]
+
     def constants(self, model: Model) -> Iterator[Knob]:
         """Those that act on the model through its probabilities alone."""
-        amounts = (statement.amount for statement in model.cycle if isinstance(statement, Earn))
-        left_out = self._fixed.union(*(self.differentiate(each)[1] for each in amounts))
+        left_out = self._fixed.union(self.in_rewards(model))
         for name in self._own:
             if name not in left_out:
                 yield Knob(name, self._spans.get(name), self._known[name][0], {name: ONE})

@@ -25,7 +25,7 @@ from lisac.native.graph import CHANCE
 from lisac.native.kernels import Longs
 from lisac.passes.dead import reset_beliefs
 from lisac.solve.reach import Mask, on_nodes
-from lisac.solve.results import PRECISION
+from lisac.solve.results import ALMOST_ONE, PRECISION
 from lisac.solve.values import UnsolvedError
 
 LATE = "the deadline passes"
@@ -69,6 +69,8 @@ class Endings:
         total, whole = math.fsum(it.probability for it in endings), play.failing
         if not (is_in_range(whole) and math.isclose(total, float(whole), rel_tol=2 * PRECISION)):
             raise UnsolvedError
+        most = 1.0 if whole.low == 1 and len(endings) == 1 else ALMOST_ONE
+        endings = [_at_most(most, ending) for ending in endings]
         return tuple(sorted(endings, key=lambda ending: -ending.probability))
 
     def _ending(self, sequel: int, causes: dict[str, float]) -> Ending:
@@ -277,3 +279,10 @@ def _ways(expr: Expr) -> list[Expr]:
         case Op("not", (Op("and", operands),)):
             return [negate(operand) for operand in operands]
     return []
+
+
+def _at_most(most: float, ending: Ending) -> Ending:
+    """A sum can round up to 1."""
+    of_cause = most if len(ending.causes) == 1 else ALMOST_ONE
+    causes = tuple(Cause(it.step, min(it.probability, of_cause)) for it in ending.causes)
+    return Ending(ending.outcome, min(ending.probability, most), causes)

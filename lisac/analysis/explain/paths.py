@@ -9,7 +9,7 @@ import numpy as np
 
 from lisac.analysis.explain.results import Run
 from lisac.ir.nodes import FLIPS, HOLDS, Choose, Draw, Model
-from lisac.native.graph import Graph, degree
+from lisac.native.graph import CHANCE, Graph, degree
 from lisac.native.kernels import Floats, Longs, Words, kernel
 from lisac.native.layers import rank_field
 from lisac.native.space import StateSpace, initial_draws
@@ -18,6 +18,7 @@ from lisac.runtime.cycles import Cycle, Narrator
 from lisac.runtime.interpreter import Interpreter, Point, Situation
 from lisac.runtime.witness import Follower
 from lisac.solve.reach import Mask
+from lisac.solve.results import ALMOST_ONE
 
 LONGEST_RUN = 20_000
 """In cycles. Nobody reads a longer trace."""
@@ -99,6 +100,9 @@ class Teller:
                 cycles.append(follower.follow(partial(_resolve, {})))
         weights = (graph.edges(node)[1][edge - graph.first[node]] for node, edge in path.steps)
         probability = float(math.prod(weights, start=space.initial_weights[path.start]))
+        nodes = np.array([node for node, _ in path.steps], np.int64)
+        if len(space.initial) > 1 or (graph.degrees(nodes)[graph.kinds(nodes) == CHANCE] > 1).any():
+            probability = min(max(probability, math.ulp(0)), ALMOST_ONE)
         return Run(tuple(cycles), probability, decided)
 
     def _flips(self, given: Mapping[str, int], before: Cycle) -> dict[str, int]:

@@ -155,7 +155,10 @@ class _Explainer:
         if not annotations:
             return [(), ()]
         effects = Effects(annotations, play, self._work)
-        knobs = annotations.probabilities(), annotations.constants(play.question.space.model)
+        model = play.question.space.model
+        if names := annotations.in_rewards(model):
+            self._note(f"constants left out, since they set a reward: {'; '.join(names)}")
+        knobs = annotations.probabilities(), annotations.constants(model)
         return [effects.ranked(some, self._note) for some in knobs]
 
     def _runs(self, question: Question, play: Play, endings: Endings) -> list[Run | None]:

@@ -7,7 +7,7 @@ from lisac.analysis.explain.story import Episode, story
 from lisac.ir.formulas import Optimum
 from lisac.runtime.cycles import Cycle
 from lisac.runtime.trace import as_json, trace
-from lisac.solve.results import Json, Result, Value
+from lisac.solve.results import NEGLIGIBLE, Json, Result, Value
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,8 @@ class Run:
 
     cycles: tuple[Cycle, ...]
     probability: float
-    """That of the draws that matter, up to the cycle `decided`, given the run's choices."""
+    """That of the draws that matter, up to the cycle `decided`, given the run's choices. Below
+    `NEGLIGIBLE` its digits mean nothing."""
     decided: int
     """The cycle that settles the matter. Any later ones only show what follows from it."""
 
@@ -32,7 +33,8 @@ class Run:
 
     def to_json(self) -> Json:
         cycles = [as_json(cycle) | {"outcomes": cycle.outcomes} for cycle in self.cycles]
-        record: Json = {"probability": self.probability, "decided": self.decided, "cycles": cycles}
+        probability = f"<{NEGLIGIBLE:g}" if self.probability < NEGLIGIBLE else self.probability
+        record: Json = {"probability": probability, "decided": self.decided, "cycles": cycles}
         stories = {member: [it._asdict() for it in told] for member, told in self.story.items()}
         return record | {"story": stories} if stories else record
 

@@ -1,6 +1,6 @@
 """Explores the model once, and gives each trap that it shows a probability and a witness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -27,6 +27,9 @@ from lisac.ir.nodes import Model
 from lisac.lower import Select
 from lisac.native.graph import CHANCE
 from lisac.native.work import Work
+from lisac.passes.hidden import HiddenRead, hidden_reads_of_forecasts
+from lisac.passes.liveness import names_in
+from lisac.solve.observations import is_known_to_its_holder
 from lisac.solve.reach import Mask
 from lisac.solve.results import Result, Value
 from lisac.solve.unbounded import Reaching
@@ -65,11 +68,14 @@ def lint(program: Program, model: Model, select: Select | None, work: Work) -> L
     evidence = gather(watch, suspicions, work)
     cases = list(zip(suspicions, evidence.explored, strict=True))
     proofs, judge = dict(_proved(traps, cases)), cache(lambda seen: _Judge(model, seen, work))
+    sights = {trap: it for trap, proof in proofs.items() if (it := _forecast_sight(watch, *proof))}
+    unproved = [trap for trap in sights if proofs[trap][0].never]
+    proofs = {trap: proof for trap, proof in proofs.items() if trap not in unproved}
     findings = (
         judge(proofs[trap][1]).finding(trap, proofs[trap][0]) if trap in proofs else Finding(trap)
         for trap in reported([*proofs, *traps])
     )
-    notes = tuple(_notes(evidence, cases))
+    notes = *_notes(evidence, cases), *_sight_notes(sights, unproved)
     return LintReport(tuple(findings), evidence.states, not evidence.obstacle, notes)
 
 
@@ -103,9 +109,30 @@ def _notes(evidence: Evidence, cases: list[_Case]) -> Iterator[str]:
         for suspicion, seen in cases
         if seen and not seen.is_whole and suspicion.never and not suspicion.is_refuted_by(seen)
     )
-    spans = (trap.span for trap in reported(unsettled) if trap.span)
-    if places := [f"{PurePath(span.source.name).name}:{span.line}" for span in spans]:
-        yield f"not reached in that part, though they may be in the rest: {', '.join(places)}"
+    if places := _places(unsettled):
+        yield f"not reached in that part, though they may be in the rest: {places}"
+
+
+def _forecast_sight(watch: Watch, suspicion: Suspicion, seen: Explored) -> HiddenRead | None:
+    """A forecast that sees hidden state, and so can take the model where a real agent is not."""
+    if not watch.model.forecasts:
+        return None
+    for read in hidden_reads_of_forecasts(watch.slicer.slice((), names_in(suspicion.reads))):
+        if not (seen.is_whole and is_known_to_its_holder(seen.space, read.subject)):
+            return read
+    return None
+
+
+def _sight_notes(sights: dict[Trap, HiddenRead], unproved: list[Trap]) -> Iterator[str]:
+    for read in dict.fromkeys(sights.values()):
+        yield f"the findings are the model's, where {read}"
+    if places := _places(unproved):
+        yield f"not reached in the model, though they may be by a real agent: {places}"
+
+
+def _places(traps: Iterable[Trap]) -> str:
+    spans = (trap.span for trap in reported(traps) if trap.span)
+    return ", ".join(f"{PurePath(span.source.name).name}:{span.line}" for span in spans)
 
 
 @dataclass

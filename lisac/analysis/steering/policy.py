@@ -34,6 +34,8 @@ class Steering(Policy):
         self.value: Value | None = tables.costs.value if tables.costs else None
         """What the choices secure from the start, whatever the free percepts do."""
         self.description = _describe(tables, others)
+        if tables.sight:
+            self.caveats = (f"in the model, {tables.sight}, so a real one can fare differently",)
         picks = "the first candidate" if type(others) is Policy else "the selection function"
         self._fallback = f"fallback: {picks}"
 

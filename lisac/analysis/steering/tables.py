@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from lisac.native.graph import AGENT_CHOICE, Graph
 from lisac.native.kernels import Floats, Longs
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
+from lisac.passes.hidden import hidden_reads_of_choices, hidden_reads_of_forecasts
 from lisac.passes.slicing import Slicer
 from lisac.solve.checker import Checker
 from lisac.solve.forecasts import Forecasts
@@ -56,6 +58,9 @@ class Tables:
         self.variables = sliced.variable.keys()
         self.choices = {s.name for s in sliced.cycle if isinstance(s, Choose) and s.owner == AGENT}
         """Those that can make a difference."""
+        reads = hidden_reads_of_forecasts(sliced), hidden_reads_of_choices(sliced) if asked else ()
+        self.sight = next(chain(*reads), None)
+        """What the values rest on that a real agent cannot see."""
         self.forecasts = {}
         """For each belief and state: whether it is held next, and the value that was tested."""
         if model.forecasts:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lisac.analysis.plots import Chart, Curve, HeatMap, Panel
 from lisac.analysis.sweep.results import Point, Sweep
-from lisac.analysis.sweep.tables import as_double, cell, fields
+from lisac.analysis.sweep.tables import cell, fields
 from lisac.diagnostics import refusal
 from lisac.solve.results import Value
 
@@ -52,7 +52,7 @@ def _heat_map(sweep: Sweep, name: str, field: str) -> HeatMap:
 def _number(point: Point, name: str, field: str) -> float:
     found = next((cell(result, field) for result in point.results if result.name == name), None)
     if isinstance(found, Value):
-        return as_double(found)
+        return found.double
     return float(found) if isinstance(found, bool) else math.nan
 
 

@@ -10,8 +10,8 @@ from lisac.analysis.sweep.jobs import Job, Planner
 from lisac.analysis.sweep.results import Point, Sweep, SweepInterrupted
 from lisac.analysis.sweep.solving import Answer, Solver, solve_all
 from lisac.diagnostics import LisaError, refusal
-from lisac.pipeline import Limits, Pipeline
-from lisac.solve.results import Result
+from lisac.pipeline import Limits, Pipeline, caveats
+from lisac.solve.results import Result, notes_of
 
 _TASKS_A_THREAD = 3
 """More would balance the load better, but each task explores for itself."""
@@ -37,8 +37,8 @@ def sweep(base: Pipeline, settings: list[Setting], limits: Limits, scheduler: st
             for question in list(tally.waiting):
                 tally.record(question, error)
     except KeyboardInterrupt:
-        raise SweepInterrupted(tally.sweep()) from None
-    return tally.sweep()
+        raise SweepInterrupted(tally.sweep(base)) from None
+    return tally.sweep(base)
 
 
 class _Tally:
@@ -72,9 +72,10 @@ class _Tally:
         done = f"{self.finished:,} of {len(self.settings):,} points done"
         self.progress(f"{done}; {doing}" if doing else done)
 
-    def sweep(self) -> Sweep:
+    def sweep(self, base: Pipeline) -> Sweep:
         points = tuple(self._point(at) for at in sorted(self._asked) if not self._missing[at])
-        return Sweep(tuple(varying(self.settings)), points, len(self.settings) - len(points))
+        notes = *caveats(base.model), *notes_of(it for point in points for it in point.results)
+        return Sweep(tuple(varying(self.settings)), points, len(self.settings) - len(points), notes)
 
     def _point(self, position: int) -> Point:
         asked = self._asked[position]

@@ -34,11 +34,6 @@ def cell(result: Result, field: str) -> Cell:
     return result.values.get(field, result.value)
 
 
-def as_double(value: Value) -> float:
-    """NaN where no double is near it."""
-    return math.nan if value.is_beyond_doubles else float(value.to_json())
-
-
 def rows(sweep: Sweep) -> list[Row]:
     columns = [(name, field) for name, own in fields(sweep).items() for field in own]
     failed = any(point.error for point in sweep.points)
@@ -64,7 +59,7 @@ def as_records(sweep: Sweep) -> list[Row]:
     numeric = {heading for row in table for heading, it in row.items() if isinstance(it, Value)}
     for row in table:
         for heading in numeric:
-            row[heading] = as_double(it) if isinstance(it := row[heading], Value) else math.nan
+            row[heading] = it.double if isinstance(it := row[heading], Value) else math.nan
     return table
 
 
