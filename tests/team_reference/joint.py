@@ -6,20 +6,24 @@ from tests.team_reference.roster import Duty
 
 
 def candidates(read, bind):
-    """The measure of each index that fits, once the leader knows all that the step reads."""
-    team, measures = read.team, {}
+    """Each index that fits, with its measure, once the leader knows all that the step reads."""
+    team = read.team
     for name in sorted(sentences([bind.where, bind.measure])):
         if (name in team.counters or name in team.dynamic) and not read.knows(name):
-            return {}
+            return
     for read.index in (1, 2):
         if read(bind.where):
-            measures[read.index] = read(bind.measure)
-    return measures
+            yield read.index, read(bind.measure)
+
+
+def can_bind(read, bind):
+    """The wait looks no further than the first index that fits."""
+    return any(candidates(read, bind))
 
 
 def bind_role(cycle, agent, number, bind):
     read = Thinker(cycle, agent)
-    if measures := candidates(read, bind):
+    if measures := dict(candidates(read, bind)):
         cycle.fired("a role is bound")
         best = (max if bind.extreme == "most" else min)(measures, key=measures.get)
         cycle.assign(agent, bind.counter.name, best)

@@ -15,7 +15,7 @@ def arrive(cycle, agent, number, at):
     if at == len(code):
         return None
     does = code[at].step.does
-    waits = isinstance(does, s.Bind) and not joint.candidates(read, does)
+    waits = isinstance(does, s.Bind) and not joint.can_bind(read, does)
     return Place(at, phase="waiting" if waits else "acting")
 
 
@@ -34,7 +34,7 @@ def advance(cycle, agent):
             case s.Bind(), "waiting":
                 has_ended = False
                 place = place._replace(
-                    phase="acting" if joint.candidates(read, does) else "waiting"
+                    phase="acting" if joint.can_bind(read, does) else "waiting"
                 )
             case s.Bind(), _:
                 has_ended = (agent.name, number) in cycle.finished

@@ -125,8 +125,10 @@ class Agent(Entries):
                 yield from (line.step.does for line in code if isinstance(line, Line))
 
     def written_steps(self):
-        """Those, and the steps of its procedures even if nothing calls them."""
-        code = (line for each in self[s.Procedure] for line in self._lay_out(each.body, [], ()))
+        """Those, and the steps of the procedures that nothing calls."""
+        called = {each.does for each in s.walk(self.entries) if isinstance(each, s.Step)}
+        uncalled = (each for each in self[s.Procedure] if s.Task(each.name) not in called)
+        code = (line for each in uncalled for line in self._lay_out(each.body, [], ()))
         return [*self.steps(), *(line.step.does for line in code if isinstance(line, Line))]
 
 
