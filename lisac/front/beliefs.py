@@ -11,7 +11,7 @@ from lisac.front import syntax
 from lisac.front.counters import Counters
 from lisac.front.entries import Entries, written_steps
 from lisac.front.expressions import Expressions
-from lisac.front.problems import Problems, Skip
+from lisac.front.problems import Problems, Skip, survivors
 from lisac.front.program import Belief, Start, belief_name
 from lisac.front.sentences import Template
 from lisac.front.symbols import Scope, Symbol, shape
@@ -40,6 +40,8 @@ class Beliefs:
         self._beliefs: dict[str, Belief] = {}
         self._initial: dict[str, Span] = {}
         self._families: set[str] = set()
+        self._only_removed: dict[str, Symbol] = {}
+        """The WORLD's notes that nothing declares or adds."""
 
     def declare(self, entries: Entries) -> tuple[Belief, ...]:
         entries.check(
@@ -55,6 +57,7 @@ class Beliefs:
             for node, scope in _note_writes(entries, self._problems):
                 with suppress(Skip):
                     self._notes(node, scope)
+        survivors(self._symbols.refuse_stand_in, self._only_removed.values())
         return tuple(self._beliefs.values())
 
     def _declare(self, node: syntax.Sentence, scope: Scope, kind: BeliefKind, span: Span) -> None:
@@ -117,8 +120,12 @@ class Beliefs:
         texts = self._reach(self._sentences.template(node.sentence, scope), scope, node.span)
         # Only the whole text shows whose note it is. None is declared if one is a teammate's.
         for sentence in [self._symbols.full(text, scope, node.span) for text in texts]:
-            if not self._symbols.beliefs.get(sentence):
-                self._add(sentence, node.sentence.span, scope, "note", node.span)
+            if not (note := self._symbols.beliefs.get(sentence)):
+                note = self._add(sentence, node.sentence.span, scope, "note", node.span)
+                if note.hidden:
+                    self._only_removed[note.name] = note
+            if isinstance(node, syntax.Added):
+                self._only_removed.pop(note.name, None)
 
     def _reach(self, template: Template, scope: Scope, span: Span) -> Iterator[str]:
         """A computed index makes a note for each of its values, unless a family declares them."""

@@ -56,7 +56,11 @@ class Counters:
         for _, (span, name), _ in modes:
             if seen.setdefault(key(name), span) != span:
                 raise self._symbols.declared_twice(f"the mode {name}", seen[key(name)], span)
-        return tuple(mode.name.text for mode in modes)
+        names = tuple(mode.name.text for mode in modes)
+        if names[-1] == "random" and not "".join(names).islower():
+            hint = "give each mode a weight, as in {Dry with 0.5, Wet with 0.5}, or write Random"
+            raise self._problems.report("this is a mode, not a random start", seen["random"], hint)
+        return names
 
     def _first_mode(self, modes: Sequence[syntax.Mode], span: Span, scope: Scope) -> Start:
         weighted = {n: mode.probability for n, mode in enumerate(modes) if mode.probability}

@@ -206,10 +206,10 @@ class Expressions:
             case syntax.Number(_, value):
                 return self._exact(value, node.span)
             case syntax.Name(span, name):
-                if name in scope.indices:
-                    return scope.indices[name]
                 if self._is_variable(node, scope):
                     return self._count(Selection((self._variables.resolve(node, scope),)), span)
+                if name in scope.indices:
+                    return scope.indices[name]
                 return self._exact(self.constants.structural(node), span)
             case syntax.Counter():
                 return self._count(self.counter(node, scope, "reads"), node.sentence.span)
@@ -287,6 +287,8 @@ class Expressions:
 
     def _is_variable(self, node: syntax.Name, scope: Scope) -> bool:
         bound = node.text in scope.indices or node.text in self.constants.values
+        if scope.reader == "property" and bound and self.symbols.is_bound_elsewhere(node, scope):
+            self._variables.reject_captured(node, scope)
         return scope.reader == "property" and not bound
 
 

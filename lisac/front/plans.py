@@ -65,6 +65,7 @@ class Plans:
         self._written: list[tuple[int, syntax.Plan, Scope]] = []
         self._initial: dict[str, list[tuple[syntax.InitialSteps, Scope]]] = {}
         self._resources: dict[str, str] = {}
+        self._resource_spans: dict[str, Span] = {}
         self._expanded: set[str] = set()
         self._numbers = count(1)
         self._skipped = 0
@@ -112,6 +113,10 @@ class Plans:
         for name, (procedure, scope) in self.procedures.items():
             if name not in self._expanded:
                 self._block(procedure.body, Site(scope, (name,)))
+        for name, span in self._resource_spans.items():
+            if (parts := name.split(" and "))[1:] and self._resources.keys() & parts:
+                title = "this is one resource, but a part of its name is another"
+                self._problems.report(title, span, "separate resources with commas, or rename it")
         return tuple(plans)
 
     def generate(self, node: syntax.Plan, scope: Scope) -> Plan:
@@ -131,6 +136,7 @@ class Plans:
                     for used in header.resources:
                         name = self._sentences.declared(used, scope)
                         resources[self._resources.setdefault(key(name), name)] = None
+                        self._resource_spans.setdefault(key(name), used.span)
         if isinstance(head, syntax.OnEvent):
             with suppress(Skip):
                 trigger = self._trigger(head.trigger, scope)

@@ -44,7 +44,7 @@ _BARE = r'[^\n\[\]{}^#@~,.:;=<>"≤≥≠]|(?<=\w)[.:](?=[0-9])'
 _BARE_TEXT = {
     "DECLARED": re.compile(rf"(?:(?!\bwhen\s*(?:[\^#@~]|doing\s*\[))(?:{_BARE}))*+", re.I),
     "LISTED": re.compile(rf"(?:{_BARE}|\n|\.(?=\s*[\[\],]))*+"),
-    "RESOURCE": re.compile(rf"(?:(?!\b(?:priority|if|whenever)\b)(?:{_BARE}))*+", re.I),
+    "RESOURCE": re.compile(rf"(?:(?!\b(?:priority|uses|if|whenever)\b)(?:{_BARE}))*+", re.I),
 }
 # In a percept's list only an item that has no brackets and no comparison is a bare sentence.
 _ITEM = re.compile(

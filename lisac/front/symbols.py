@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from lisac.diagnostics import Span
-from lisac.front import limits
+from lisac.front import limits, syntax
 from lisac.front.problems import Problems, Skip
 from lisac.front.program import Mention, action_name, belief_name, counter_name, doing_name
 from lisac.ir.intervals import Interval
@@ -122,6 +122,13 @@ class Symbols:
     def within_reach(self, alike: list[Symbol], scope: Scope) -> list[Symbol]:
         """Of the symbols that share a spelling, those that it can mean here."""
         return alike
+
+    def is_bound_elsewhere(self, node: syntax.Name, scope: Scope) -> bool:
+        """Whether this index or constant is in a member's file, which does not define it."""
+        return False
+
+    def refuse_stand_in(self, note: Symbol) -> None:
+        """The WORLD only ever removes this note, so it may have meant a member's."""
 
     def mention(self, span: Span, name: str, role: Role) -> None:
         self.mentions[Mention(span, name, role)] = None

@@ -543,3 +543,4 @@ class Tree(NamedTuple):
     is_team: bool = False
     """A team's sections include those of its members' files."""
     lacks_file: bool = False
+    member_files: "tuple[Tree, ...]" = ()

@@ -49,3 +49,10 @@ class Variables:
             raise self._problems.report(
                 title, node.span, f"write {names[0]}, or rename one of them"
             )
+
+    def reject_captured(self, node: syntax.Name, scope: Scope) -> None:
+        """Alone, a member's file would mean its variable, whatever the team binds that name to."""
+        for symbol in self.fitting(node, scope):
+            title = f"`{node.text}` could mean {symbol.name}, or the team's constant or index"
+            hint = f"use the sentence, or give `{node.text}` a default under this file's CONSTANTS"
+            raise self._problems.report(title, node.span, hint)

@@ -33,9 +33,7 @@ def advance(cycle, agent):
                 has_ended = read(condition)
             case s.Bind(), "waiting":
                 has_ended = False
-                place = place._replace(
-                    phase="acting" if joint.can_bind(read, does) else "waiting"
-                )
+                place = place._replace(phase="acting" if joint.can_bind(read, does) else "waiting")
             case s.Bind(), _:
                 has_ended = (agent.name, number) in cycle.finished
             case s.Have(), "waiting":

@@ -91,3 +91,75 @@ def test_me_can_begin_a_full_name():
     Cold. {[^[me: Down]], [0.5, 1, 0]}
     """
     assert value(team(text), "P=? [ F<=1 ^[Cold] ]") == 0.5
+
+
+def saved(folder, team_text, **members):
+    for name, text in {"team": team_text, **members}.items():
+        (folder / f"{name}.lisa").write_text(text)
+    return folder / "team.lisa"
+
+
+def test_properties_after_a_files_world_are_asked_of_every_member(tmp_path):
+    diver = 'ACTIONS\nDive. {Hurt [1, 1, 0]}\nWORLD\nPROPERTIES\n"safe": P<=0 [ F ^[Hurt] ]'
+    text = 'AGENT A from "diver.lisa"\nAGENT B from "diver.lisa"\nINITIAL ACTIONS\n[Dive.]'
+    report = lisac.load(saved(tmp_path, text, diver=diver)).check()
+    assert {it.name: it.verdict for it in report.results} == {"A: safe": True, "B: safe": False}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'AGENT D <x> for each x in 1..2 from "own.lisa"',
+        'CONSTANTS\nx = 1\nAGENT D from "own.lisa"',
+        'AGENT D from "own.lisa"\nAGENT E from "other.lisa"',
+    ],
+)
+def test_the_team_does_not_capture_a_members_variable(tmp_path, text):
+    own = "COUNTERS\nX. {0..3, 3}\nY. {0..3, 3}\nPROPERTIES\nP<=0 [ F x = y ]"
+    file = saved(tmp_path, text, own=own, other="CONSTANTS\nx = 1")
+    assert "`x` could mean #[D" in str(errors(lisac.load, file))
+
+
+def test_a_members_own_default_and_index_hide_its_variables(tmp_path):
+    own = "CONSTANTS\nx = 0\nCOUNTERS\nX. {0..3, 1}\nY. {0..3}\nPROPERTIES\n"
+    own += "#[X] = x and any(y in 1..1: #[X] = y)"
+    file = saved(tmp_path, 'CONSTANTS\nx = 1\nAGENT D from "own.lisa"', own=own)
+    assert lisac.load(file).check().results[0].verdict is True
+
+
+def test_the_world_cannot_remove_a_members_note():
+    text = "WORLD\nREASONING\nIf true then {}^[Armed].\nAGENT B\nINITIAL BELIEFS\nArmed."
+    assert "the WORLD cannot change ^[B: Armed]" in str(errors(lisac.loads, text.format("-")))
+    assert value(team(text.format("+")), "P=? [ F<=0 ^[Armed] ]") == 0
+
+
+WHEELS = """
+ACTIONS
+Go. {{Gone [1, 3, 0]}}
+Stay. {{Stayed [1, 3, 0]}}
+EXECUTABLE PLANS
+uses {}
+Whenever true then [Go.].
+uses Wheels
+Whenever true then [Stay.].
+"""
+
+
+@pytest.mark.parametrize(("uses", "together"), [("Arm uses Wheels", 0), ("Pan and tilt", 1)])
+def test_where_a_resource_ends(uses, together):
+    [result] = (
+        lisac.loads(WHEELS.format(uses)).check("Pmax=? [ F doing [Go] and doing [Stay] ]").results
+    )
+    assert float(result.value) == together
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (WHEELS.format("Wheels and Arm"), "separate resources with commas"),
+        ("COUNTERS\nSoil. {Dry, Wet, random}", "not a random start"),
+    ],
+)
+def test_a_keyword_does_not_pass_for_part_of_a_name(text, message):
+    with pytest.raises(lisac.LisaError, match=message):
+        lisac.loads(text)

@@ -28,7 +28,7 @@ class TeamChecker(Checker):
 
     def _new_symbols(self) -> TeamSymbols:
         self._problems.part_is_lost = self._tree.lacks_file
-        return TeamSymbols(self._problems)
+        return TeamSymbols(self._problems, self._tree.member_files)
 
     def _entries(self) -> Entries:
         self._quantities.build_in(MESSAGES)

@@ -97,9 +97,12 @@ class Joint(Feature):
             scores[index] = op("-", 0, score) if node.extreme == "most" else score
         if not fits:
             raise self.problems.report("this range is empty", node.binding.span, "widen it")
-        ready = both(self._knows([*fits.values(), *scores.values()]), any_of(fits.values()))
+        knows = self._knows([*fits.values(), *scores.values()])
+        ready = both(knows, any_of(fits.values()))
         awaits = ((1, both(ready, reading(*scores.values()))),)
-        binds = self._attempt(self._best(role.name, fits, scores)._replace(awaits=awaits), ready)
+        binds = self._attempt(
+            self._best(role.name, knows, fits, scores)._replace(awaits=awaits), ready
+        )
         waiting = _awaiting(ready, span, _per_cycle(step))
         return *waiting, syntax.Step(span, _checked(binds, span), step.options)
 
@@ -125,14 +128,19 @@ class Joint(Feature):
                 )
         return facts.knows(filter(None, needed))
 
-    def _best(self, role: str, fits: dict[int, Expr], scores: dict[int, Expr]) -> Turn:
+    def _best(
+        self, role: str, knows: Expr, tests: dict[int, Expr], scores: dict[int, Expr]
+    ) -> Turn:
         """The lowest index among those that fit and have the least score."""
+        # As a term, each test costs its retrievals, whatever the scores let us fold away.
+        terms = {at: Term(f"{role} fits {at}", both(knows, test)) for at, test in tests.items()}
+        fits = {at: Ref(term.name) for at, term in terms.items()}
         worst = max(interval(score, self.team.symbols.ranges)[1] for score in scores.values())
         least = op("min", *(choose_if(fits[at], scores[at], worst) for at in fits))
         best, last = Term(f"{role} least", least), max(fits)
         wins = (both(fits[at], equals(scores[at], Ref(best.name))) for at in fits)
         first = op("min", *(op("if", won, at, last) for at, won in zip(fits, wins, strict=True)))
-        return always([Change(role, first)])._replace(terms=(best,))
+        return always([Change(role, first)])._replace(terms=(*terms.values(), best))
 
     def _allot(self, node: Allotment, step: syntax.Step, scope: Scope) -> syntax.Block:
         span, parts = node.span, dict[_Call, Expr]()

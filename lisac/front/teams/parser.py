@@ -88,7 +88,8 @@ class _Files:
             self._sections.append(section._replace(entries=entries_left))
         sections, errors, skipped = self._sections, self._errors, self._skipped
         parts = tuple(sections), tuple(errors), tuple(skipped)
-        return Tree(self._tree.source, *parts, is_team=True, lacks_file=self._lacks_file)
+        files = tuple(self._trees.values())
+        return Tree(self._tree.source, *parts, True, self._lacks_file, files)
 
     def _include(self, file: Text, member: Member, chain: tuple[Path, ...]) -> None:
         path = member_path(file)
@@ -100,7 +101,7 @@ class _Files:
             self._lacks_file = True
             return
         for section in tree.sections:
-            shared = section.world or section.kind in COMMON - {"properties"}
+            shared = section.kind != "properties" and (section.world or section.kind in COMMON)
             if section.member and section.member.name:
                 title = "a member's file cannot hold a team"
                 hint = "write just AGENT here, or nothing: the team's file names the member"

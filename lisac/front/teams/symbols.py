@@ -1,6 +1,9 @@
 """A team's names: each member has its own, and may read no others."""
 
+from collections.abc import Iterable, Iterator
+
 from lisac.diagnostics import Span
+from lisac.front import syntax
 from lisac.front.problems import Problems, Skip
 from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols
 from lisac.front.teams.phrases import ACTS
@@ -12,8 +15,9 @@ SELF = "me"
 
 
 class TeamSymbols(Symbols):
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: Problems, member_files: Iterable[syntax.Tree]) -> None:
         super().__init__(problems)
+        self._file_constants = {tree.source.name: set(_constants(tree)) for tree in member_files}
         self.members: dict[str, str] = {}
         """Their names, by key."""
         self.shares: dict[tuple[str, str], None] = {}
@@ -75,6 +79,18 @@ class TeamSymbols(Symbols):
         near = [it for it in alike if self.split(it.sentence)[0] in (scope.agent, "")]
         return near if scope.agent and near else alike
 
+    def is_bound_elsewhere(self, node: syntax.Name, scope: Scope) -> bool:
+        own = self._file_constants.get(node.span.source.name)
+        is_local = node.text in scope.indices.keys() - self.member_indices.get(scope.agent, {})
+        return own is not None and node.text not in own and not is_local
+
+    def refuse_stand_in(self, note: Symbol) -> None:
+        for member in self.members.values():
+            if own := self.beliefs.get(full_name(member, note.sentence)):
+                title = f"the WORLD cannot change {own.name}, and nothing adds a note of its own"
+                hint = f"declare {note.name} in the WORLD alone, or let {member} remove its own"
+                raise self._problems.report(title, note.span, hint)
+
     def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
         if self._problems.excuses(self.split(sentence)[1], span):
             return Skip()
@@ -116,3 +132,8 @@ class TeamSymbols(Symbols):
         title = f"{scope.agent} cannot read {what}, which only {owner} knows"
         hint = hint or f"let {owner} tell it, ask {owner}, or give {scope.agent} a percept"
         return self._problems.report(title, span, hint)
+
+
+def _constants(tree: syntax.Tree) -> Iterator[str]:
+    for section in tree.sections:
+        yield from (it.name.text for it in section.entries if isinstance(it, syntax.Constant))
