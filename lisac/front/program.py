@@ -244,6 +244,8 @@ class Rule:
     write: Write
     """A rule that defines a belief sets it to 1."""
     span: Span
+    once_read: frozenset[str] = frozenset()
+    """In a team: what it read before the parts that can never hold were folded away."""
 
 
 @dataclass(frozen=True, slots=True)

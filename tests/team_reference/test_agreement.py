@@ -10,7 +10,8 @@ from lisac.front.teams.dialect import TEAM
 from tests.team_reference import campaign, printer
 from tests.team_reference.generator import random_team
 
-SEEDS = range(64)
+SEEDS = [*range(64), 1354, 1516, 2115]
+"""The last have a procedure that is switched off, and a `bind` that searches a memory."""
 
 
 @pytest.fixture

@@ -201,3 +201,19 @@ def test_a_search_is_paid_for_even_if_the_rest_of_its_condition_can_never_hold()
     for condition in ("leans to ^[Fog]", "^[Fog] and B owes me a reply"):
         compiled = team(edited(text, "CONDITION", condition))
         assert value(compiled, 'R{"retrievals"}=? [ C<=5 ]') == 5  # The copy is at the pointer.
+
+
+def test_a_debt_that_cannot_arise_does_not_move_a_rule_before_observation():
+    text = """
+    WORLD
+    INITIAL BELIEFS
+    Mine. {0}
+    Calm.
+    AGENT Diver
+    OBSERVATION
+    Sees ^[Mine], ^[Calm].
+    REASONING
+    If ~(Boat owes me a reply) or ^[Calm] then +^[Mine].
+    AGENT Boat
+    """
+    assert value(team(text), "P=? [ X ^[Diver: Mine] ]") == 1

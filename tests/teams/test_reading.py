@@ -163,3 +163,9 @@ def test_where_a_resource_ends(uses, together):
 def test_a_keyword_does_not_pass_for_part_of_a_name(text, message):
     with pytest.raises(lisac.LisaError, match=message):
         lisac.loads(text)
+
+
+def test_a_repeated_heading_reads_its_file_once(tmp_path):
+    own = "COUNTERS\nTicks. {0..9}\nREASONING\nIf true then +#[Ticks]."
+    file = saved(tmp_path, 'AGENT D from "own.lisa"\nAGENT E\nAGENT d from "own.lisa"', own=own)
+    assert value(lisac.load(file), "P=? [ X #[Ticks] = 1 ]") == 1

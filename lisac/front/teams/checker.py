@@ -17,6 +17,7 @@ from lisac.front.teams.messages import Said
 from lisac.front.teams.parser import parse_team
 from lisac.front.teams.program import Option, Teamwork, Turn
 from lisac.front.teams.rewriting import substituted
+from lisac.front.teams.strata import keeping_strata
 from lisac.front.teams.symbols import TeamSymbols
 from lisac.front.teams.team import Team
 from lisac.ir.teams import MESSAGES
@@ -84,6 +85,7 @@ class TeamChecker(Checker):
             program,
             beliefs=tuple(team.beliefs.values()),
             counters=tuple(team.counters.values()),
+            rules=keeping_strata(program.rules),
             plans=tuple(plans),
             team=teamwork,
         )

@@ -13,7 +13,7 @@ from lisac.front.sections import Heading
 from lisac.front.syntax import Constant, Entry, Member, Section, Text, Tree
 from lisac.front.teams.dialect import COMMON
 from lisac.front.teams.scanner import TeamScanner
-from lisac.ir.sentences import closest
+from lisac.ir.sentences import closest, key
 
 _LONG_TABLE = re.compile(rf"([^\n{{]*+)\s*+(?:\{{[^{{}}]*+\}}\s*+){{{limits.TABLE_ROWS + 2},}}+")
 
@@ -71,7 +71,7 @@ class _Files:
         self._sections: list[Section] = []
         self._lacks_file = tree.lacks_file
         self._defaults: list[Section] = []
-        self._taken: set[tuple[Span, Member | None]] = set()
+        self._taken: set[tuple[Span, tuple[str, ...]]] = set()
 
     def joined(self) -> Tree:
         chain = (Path(self._tree.source.name),)
@@ -115,8 +115,9 @@ class _Files:
                     self._include(section.member.file, member, (*chain, path))
 
     def _is_new(self, section: Section, member: Member | None) -> bool:
-        count = len(self._taken)
-        self._taken.add((section.span, member))
+        """A repeated heading continues the first, so it is told by its words and not its place."""
+        count, parts = len(self._taken), (member.name, member.family) if member else ()
+        self._taken.add((section.span, tuple(key(part.span.text) for part in parts if part)))
         return len(self._taken) > count
 
     def _read(self, path: Path, chain: tuple[Path, ...]) -> Tree:

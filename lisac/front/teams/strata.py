@@ -1,6 +1,7 @@
 """Where observation stands among the rules."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from lisac.front.program import Rule
@@ -17,10 +18,19 @@ def strata(targets: Targets, observing: Sequence[Turn]) -> tuple[Targets, Target
         return targets, ()
     early, late = [], []
     for rules in targets:
-        exprs = (e for rule in rules for e in (rule.condition, rule.write.index, rule.write.amount))
-        if any(name in changed for expr in exprs for name in references(expr)):
+        if any(changed & _reads(rule) for rule in rules):
             changed.update(name for rule in rules for name in rule.write.members)
             late.append(rules)
         else:
             early.append(rules)
     return early, late
+
+
+def keeping_strata(targets: Targets) -> tuple[tuple[Rule, ...], ...]:
+    """A rule's place goes by its text, and not by what we can prove of it."""
+    return tuple(tuple(replace(it, once_read=_reads(it)) for it in rules) for rules in targets)
+
+
+def _reads(rule: Rule) -> frozenset[str]:
+    exprs = rule.condition, rule.write.index, rule.write.amount
+    return rule.once_read.union(*map(references, exprs))
