@@ -84,11 +84,11 @@ class Problems:
     @contextmanager
     def muted(self) -> Iterator[None]:
         """For a first look at what will be checked again."""
-        self._muted = True
+        was_muted, self._muted = self._muted, True
         try:
             yield
         finally:
-            self._muted = False
+            self._muted = was_muted
 
 
 def survivors(check: Callable[[Given], Result], parts: Iterable[Given]) -> list[Result]:

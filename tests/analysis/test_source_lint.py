@@ -20,6 +20,7 @@ TRAPS = [
     ("unused", GO, ("Go.", "Go.\nPROPERTIES\ngo=1")),
     ("unused", "ACTIONS\nFor each d in 1..3: Open <d>.\n", (">.", ">.\nINITIAL ACTIONS\n[Open 1]")),
     ("unused", WORK + "To [Toil] do [Work.].", ("To ", "Whenever true then [Toil]\nTo ")),
+    ("never-set", GO + "INITIAL ACTIONS\n-^[Goo]\nPROPERTIES\ngo=1", ("Goo", "Go")),
     ("never-set", WORK + "If ^[Go] then -^[Go] [Work.].", ("ACTIONS", GO + "ACTIONS")),
     (
         "never-set",

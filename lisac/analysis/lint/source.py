@@ -116,6 +116,12 @@ def _never_set(facts: Facts) -> Iterator[Trap]:
             title = f"nothing adds {names[0]}, so it is always false"
             hint = f"add it with +{names[0]}, or list it under INITIAL BELIEFS"
             yield warning("never-set", title, span, hint, names[0])
+    never = never.difference(facts.read, facts.spoken)
+    for span, name, role in facts.program.mentions:
+        if role == "writes" and name in never:
+            never.remove(name)
+            title = f"nothing adds or reads {name}, so removing it has no effect"
+            yield warning("never-set", title, span, "compare it with the note that you meant", name)
     families = Counter(counter.span for counter in facts.program.counters)
     for counter in facts.program.counters:
         # A family that nothing writes is a table, and a random start is a setting.

@@ -79,11 +79,21 @@ class Acts(Feature):
         self.team.planner.extensions[Speech] = self._act
         self._minds = self.team[Attitudes].minds
         self._told: set[str] = set()
-        for step, scope in written_steps(self.team.entries):
-            if isinstance(node := getattr(step.effect, "node", None), Speech):
-                with self.problems.muted(), suppress(Skip):
-                    for _, talk in self._talks(node, scope, checked=False):
-                        self._introduce(node, talk)
+        waiting = [
+            (node, scope)
+            for step, scope in written_steps(self.team.entries)
+            if isinstance(node := getattr(step.effect, "node", None), Speech)
+        ]
+        # An index can read a counter that only a later act gives the speaker.
+        while len(left := [it for it in waiting if not self._introduces(*it)]) < len(waiting):
+            waiting = left
+
+    def _introduces(self, node: Speech, scope: Scope) -> bool:
+        with self.problems.muted(), suppress(Skip):
+            for _, talk in self._talks(node, scope, checked=False):
+                self._introduce(node, talk)
+            return True
+        return False
 
     def _introduce(self, node: Speech, talk: Talk) -> None:
         self.team.spoken_of[talk.topic] = None
