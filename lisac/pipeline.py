@@ -130,6 +130,8 @@ class Pipeline:
         only_for: str | Sequence[str] | None = None,
     ) -> Written:
         """Write the PRISM files or the IR. `only_for` keeps just what those properties need."""
+        if emit not in ("prism", "ir"):
+            raise refusal(f"cannot emit {emit!r}", 'give "prism" or "ir"')
         model, written = self.model, Written()
         if only_for:
             from lisac.passes.slicing import slice_for

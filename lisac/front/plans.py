@@ -83,6 +83,7 @@ class Plans:
 
     def _number(self, plan: syntax.Plan, scope: Scope) -> int:
         self._counts[scope.agent] += 1
+        self._symbols.first_plans.setdefault(scope.agent, plan.span)
         number = self._counts[scope.agent]
         name = plan_name(number, scope.agent)
         for title in _headers(plan, syntax.Title)[:1]:

@@ -76,6 +76,7 @@ _GUESSES = {
     "RULES": "REASONING",
     "PLANS": "EXECUTABLE PLANS",
 }
+_CAPITALS_AND_STOP = re.compile(r"([A-Z ]++)\.(?= *+$(?!\s*+\{))", re.M)
 _LONE_WORDS = re.compile(r"([A-Za-z][A-Za-z ]{0,80}+):? *+$(?!\s*\{)", re.M)
 
 
@@ -87,6 +88,9 @@ class Heading(NamedTuple):
 
 def heading_at(text: str, position: int, headings: Mapping[str, str] = HEADINGS) -> Heading | None:
     """The heading on this line, or the one that a line of capitals was meant to be."""
+    stopped = _CAPITALS_AND_STOP.match(text, position)
+    if stopped and stopped[1] in HEADINGS:
+        return Heading(stopped[1], stopped.end(), misspelt=False)
     found = _LONE_WORDS.match(text, position)
     if not found:
         return None

@@ -95,6 +95,8 @@ class Symbols:
         self.plans = Namespace("plan", "@[{}]".format, "name a plan with @[...] above its `If`")
         self.plan_numbers: dict[str, int] = {}
         """Of every plan, by its name in expressions."""
+        self.first_plans: dict[str, Span] = {}
+        """Where each member's plan 1 is."""
         self.member_indices: dict[str, Mapping[str, int]] = {}
         """Those that the name of a team's member stands for."""
         self.modal_shapes: set[str] = set()

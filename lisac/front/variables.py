@@ -27,6 +27,11 @@ class Variables:
     def resolve(self, node: syntax.Name, scope: Scope) -> Symbol:
         self.reject_ambiguous(node, scope)
         for symbol in self.fitting(node, scope):
+            first = self._symbols.first_plans.get(scope.agent, node.span)
+            if symbol.kind == "plan" and scope.asks_member and first.source != node.span.source:
+                title = f"the plans of {scope.agent} are numbered from {first.source.name} on"
+                hint = "give the plan a name, and write @[Its name]"
+                raise self._problems.report(title, node.span, hint)
             self._symbols.mention(node.span, symbol.name, "reads")
             return symbol
         if self._problems.excuses(node.text, node.span):

@@ -169,3 +169,49 @@ def test_a_repeated_heading_reads_its_file_once(tmp_path):
     own = "COUNTERS\nTicks. {0..9}\nREASONING\nIf true then +#[Ticks]."
     file = saved(tmp_path, 'AGENT D from "own.lisa"\nAGENT E\nAGENT d from "own.lisa"', own=own)
     assert value(lisac.load(file), "P=? [ X #[Ticks] = 1 ]") == 1
+
+
+ASKER = """
+QUERIES
+Wanted. {{Boats: Colour != {}}}
+AGENT Buyer
+{}
+INITIAL ACTIONS
+[Ask Yard for [Wanted].]
+AGENT Yard
+TABLES
+Boats. {{Colour}} {{red}} {{black and white}}
+PROTOCOLS
+Subscribes to MCP.
+CHANNELS
+Buyer and Yard.
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ASKER.format("red or blue", ""), "is one value"),
+        (ASKER.format("red", "COUNTERS\nWanted matches. {0..1}"), "needs no declaration"),
+        (ASKER.format("red", "INITIAL BELIEFS\nAgent armed"), "a heading or a sentence"),
+    ],
+)
+def test_slips_in_a_team_are_refused(text, message):
+    assert message in str(errors(lisac.loads, text))
+
+
+def test_a_value_may_hold_a_keyword():
+    assert value(team(ASKER.format("black and white", "")), "P=? [ F #[Wanted matches] = 1 ]") == 1
+
+
+def test_a_plans_number_is_refused_where_the_team_has_moved_it(tmp_path):
+    plan = "EXECUTABLE PLANS\nWhenever true then +^[Busy].\n"
+    own = plan + "PROPERTIES\nP<=0 [ F plan_1=1 ]"
+    file = saved(tmp_path, f'AGENT D\n{plan}AGENT from "own.lisa"', own=own)
+    assert "are numbered from" in str(errors(lisac.load, file))
+
+
+def test_a_heading_may_have_a_full_stop():
+    text = "INITIAL BELIEFS\nReady.\nWORLD.\nINITIAL BELIEFS.\nIce. {0.5}"
+    hidden = {it.name: it.hidden for it in lisac.loads(text).model.variables}
+    assert hidden == {"^[Ready]": False, "^[Ice]": True}

@@ -15,6 +15,7 @@ from lisac.front.teams.dialect import COMMON
 from lisac.front.teams.scanner import TeamScanner
 from lisac.ir.sentences import closest, key
 
+_IN_CAPITALS = re.compile(r"^ *+AGENT +\w", re.M)
 _LONG_TABLE = re.compile(rf"([^\n{{]*+)\s*+(?:\{{[^{{}}]*+\}}\s*+){{{limits.TABLE_ROWS + 2},}}+")
 
 
@@ -43,9 +44,18 @@ class _TeamParser(Parser):
                 self._errors += error.diagnostics
                 self._skip(heading.end, heading.end + 1, "")
                 member = Member(Span(self._source, heading.end, heading.end), None, None, None)
+            self._refuse_sentence(heading, member)
             if member.name or not member.file:
                 self._member = member._replace(file=None)
         return super()._enter(heading)
+
+    def _refuse_sentence(self, heading: Heading, member: Member) -> None:
+        """Where the other headings are in capitals, `Agent ready` may be a sentence."""
+        word = Span(self._source, heading.end - len("AGENT"), heading.end)
+        is_bare = not (member.file or member.family or word.text.isupper())
+        if is_bare and _IN_CAPITALS.search(self._text):
+            hint = "write AGENT for a member, or end a sentence with a full stop"
+            self._errors.append(Diagnostic("this could be a heading or a sentence", word, hint))
 
     def _entry(self, kind: str) -> Entry | Constant | None:
         if kind != "tables" or not (table := _LONG_TABLE.match(self._text, self._scanner.position)):

@@ -11,7 +11,7 @@ from lisac.front.constants import shown
 from lisac.front.problems import Skip, every
 from lisac.front.program import belief_name, counter_name
 from lisac.front.sections import Form
-from lisac.front.symbols import Scope
+from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.answers import Answer, Constraint, Row, Value, answer
 from lisac.front.teams.channels import Channels
 from lisac.front.teams.core import Task
@@ -23,6 +23,7 @@ from lisac.front.teams.team import Feature, Team
 from lisac.ir.sentences import key
 
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
+_LOGIC = re.compile(r"^not | (?:and|or) ", re.I)
 _COUNTS = ("matches", "suggestions", "row")
 _ROWS_SHOWN = 10
 
@@ -66,6 +67,8 @@ class Queries(Feature):
         self._tables: dict[tuple[str, str], tuple[Table, Scope]] = {}
         self._searches: dict[Topic, tuple[Search, Scope]] = {}
         self._askers: set[tuple[str, Topic]] = set()
+        self._clashes: dict[tuple[str, Topic], Symbol] = {}
+        """A counter of the asker's own that has the name of one of the answer's."""
         self._put: set[tuple[str, str, Topic]] = set()
         """By asker and holder."""
         self._rows: dict[tuple[str, str], list[Row]] = {}
@@ -105,8 +108,11 @@ class Queries(Feature):
         if topic in self._searches and (asker, topic) not in self._askers:
             self._askers.add((asker, topic))
             team, most = self.team, max((len(t.rows) for t, _ in self._tables.values()), default=1)
-            for count in _COUNTS:
-                team.publish(team.counter(asker, f"{topic.sentence} {count}", range(most), span))
+            for sentence in (f"{topic.sentence} {count}" for count in _COUNTS):
+                if own := team.symbols.counters.get(full_name(asker, sentence)):
+                    self._clashes[asker, topic] = own
+                else:
+                    team.publish(team.counter(asker, sentence, range(most), span))
             for requirement in self._searches[topic][0].requirements:
                 team.note(asker, _fails_on(topic, requirement), span)
 
@@ -116,6 +122,9 @@ class Queries(Feature):
             raise self.problems.unknown(
                 f"there is no query {topic.name}", span, topic.name, known, hint
             )
+        if own := self._clashes.get((asker, topic)):
+            title = f"the answer to {topic.name} sets {own.name}, which needs no declaration"
+            raise self.problems.report(title, own.span, "remove this, or rename it")
         table = self._searches[topic][0].table
         if (holder, key(table.text)) not in self._tables:
             title, hint = f"{holder} has no table {table.text}", f"declare it in {holder}'s TABLES"
@@ -195,6 +204,10 @@ class Queries(Feature):
         if not is_numeric and node.relation not in ("=", "!="):
             title = f"only numbers have an order, and `{node.value.text}` is no number or constant"
             raise self.problems.report(title, node.value.span, "compare it with = or !=")
+        if _LOGIC.search(node.value.text) and all(row[column] != value for row in rows):
+            title = f"`{node.value.text}` is one value, and no row has it"
+            hint = "write each constraint by itself, as in Colour != red, Colour != blue"
+            raise self.problems.report(title, node.value.span, hint)
         for row, written in zip(rows, table.rows[1:], strict=True):
             if isinstance(row[column], Fraction) != is_numeric:
                 cell = written.cells[column]
