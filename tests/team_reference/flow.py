@@ -25,6 +25,7 @@ def sentences(node):
     """Those whose value a node reads of the member itself."""
     views = {id(n.about) for n in s.walk(node) if isinstance(n, s.Stance) and n.teammate}
     topics = {id(n.content) for n in s.walk(node) if isinstance(n, s.Gives | s.Owes)}
+    topics |= {id(n.belief) for n in s.walk(node) if isinstance(n, s.Salient)}
     return {
         name
         for n in s.walk(node)

@@ -180,12 +180,13 @@ class Roster(Entries):
                     names.add(name)
         return names
 
-    def asks(self, agent, is_wanted):
+    def asks(self, agent, is_wanted, only_initial=False):
         """The hearer and topic of each act of the agent that has a wanted performative."""
         verbs = {"ask": "query-if", "request": "request"}
+        initial = [line.step.does for line in agent.code[0] if isinstance(line, Line)]
         return [
             (hearer, topic)
-            for act in agent.written_steps()
+            for act in (initial if only_initial else agent.written_steps())
             if isinstance(act, s.Act)
             if is_wanted(verbs.get(act.verb, act.performative))
             for hearer in s.spellings(act.hearer)
@@ -217,9 +218,10 @@ class Roster(Entries):
         kinds = self.performatives
         queue = [
             (Duty(topic, asker.name, None), hearer)
+            for only_initial in (True, False)
             for asker in self.members
             for is_wanted, is_task in ((kinds.is_order, True), (kinds.is_question, False))
-            for hearer, topic in self.asks(asker, is_wanted)
+            for hearer, topic in self.asks(asker, is_wanted, only_initial)
             if self.is_task(topic) == is_task
         ]
         for duty, hearer in queue:

@@ -41,7 +41,11 @@ def observe(cycle):
     for agent in team.members:
         heeds = not ignores(agent, "effects")
         deeds = [deed for deed in cycle.deeds[agent.name] if heeds or deed[0] == agent.name]
-        for claim in sorted((claim for deed in deeds for claim in deed[2]), key=claimed):
+        watched = [(each.doer, each.task) for each in agent[s.Watches] if not each.teammate]
+        deeds.sort(key=lambda deed: watched.index(deed[:2]) if deed[0] != agent.name else -1)
+        claims = [claim for deed in deeds for claim in deed[2]]
+        true = {claim.name for claim in claims if claimed(claim) == s.BELIEVES}
+        for claim in (it for it in claims if claimed(it) == s.BELIEVES or it.name not in true):
             cycle.fired("an effect is inferred")
             infer(cycle, agent, claim.name, claimed(claim))
     for agent in team.members:

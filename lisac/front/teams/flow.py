@@ -137,10 +137,10 @@ def _read_at_once(item: Step | When | Repeat, questions: dict[str, set[str]]) ->
 
 
 def _questions(team: Team) -> dict[str, set[str]]:
-    """For each question, the names of what it asks about. To ask for that is not to need it."""
+    """For each question, what shows whether the asker knows the answer. To read that is no need."""
     facts = team[Facts]
     return {
-        said.name: {name for part in facts.mind(said.sender, fact) for name in references(part)}
+        said.name: set(references(facts.knows(facts.held(said.sender, fact))))
         for said in team.messages
         if (fact := facts.of.get(said.topic))
         and team[Performatives].is_a(said.performative, "request")
