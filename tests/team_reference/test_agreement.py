@@ -10,9 +10,8 @@ from lisac.front.teams.dialect import TEAM
 from tests.team_reference import campaign, printer
 from tests.team_reference.generator import random_team
 
-SEEDS = [*range(64), 1354, 1516, 2115, 2470]
-"""The last have a procedure that is switched off, a `bind` that searches a memory, and an index
-that reads a counter before the act that asks for it."""
+RARE_CORNERS = 1354, 1516, 2115, 2470, 2790, 3043, 3982, 4009
+SEEDS = *range(64), *RARE_CORNERS
 
 
 @pytest.fixture

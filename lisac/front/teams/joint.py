@@ -134,7 +134,7 @@ class Joint(Feature):
         """The lowest index among those that fit and have the least score."""
         # As a term, each test costs its retrievals, whatever the scores let us fold away.
         terms = {at: Term(f"{role} fits {at}", both(knows, test)) for at, test in tests.items()}
-        fits = {at: Ref(term.name) for at, term in terms.items()}
+        fits = {at: Ref(term.name) if term.value != 0 else 0 for at, term in terms.items()}
         worst = max(interval(score, self.team.symbols.ranges)[1] for score in scores.values())
         least = op("min", *(choose_if(fits[at], scores[at], worst) for at in fits))
         best, last = Term(f"{role} least", least), max(fits)
