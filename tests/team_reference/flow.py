@@ -25,7 +25,6 @@ def sentences(node):
     """Those whose value a node reads of the member itself."""
     views = {id(n.about) for n in s.walk(node) if isinstance(n, s.Stance) and n.teammate}
     topics = {id(n.content) for n in s.walk(node) if isinstance(n, s.Gives | s.Owes)}
-    topics |= {id(n.belief) for n in s.walk(node) if isinstance(n, s.Salient)}
     return {
         name
         for n in s.walk(node)
@@ -185,8 +184,12 @@ def _may_bind(read, bind):
 
 
 def _hold(read, guard):
-    """Whether the conjuncts that read no dynamic fact hold."""
-    return all(read(c) for c in _conjuncts(guard) if sentences(c).isdisjoint(read.team.dynamic))
+    """Whether the conjuncts that read no dynamic fact hold, and those on salience."""
+    return all(
+        read(c)
+        for c in _conjuncts(guard)
+        if isinstance(c, s.Salient) or sentences(c).isdisjoint(read.team.dynamic)
+    )
 
 
 def ask(cycle, agent, flow):

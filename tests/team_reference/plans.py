@@ -23,6 +23,9 @@ def advance(cycle, agent):
     """Gives the plans whose action has timed out, and those that stay at theirs."""
     mind, read = cycle.now[agent.name], Thinker(cycle, agent)
     timed_out, stays = set(), set()
+    names = [plan.name for plan in agent.plans]
+    steps = (step.does for _, _, step in under_way(cycle, agent))
+    stopped = {names.index(does.name) for does in steps if isinstance(does, s.Stop)}
     for number, place, step in under_way(cycle, agent):
         does, is_timed = step.does, step.within
         cycle.earn(agent, "effort", agent.code[number][place.line].per_cycle)
@@ -53,15 +56,14 @@ def advance(cycle, agent):
         if is_late:
             cycle.fired("a step runs out of time")
         if has_ended or is_late:
-            place = arrive(cycle, agent, number, place.line + 1)
+            place = None if number in stopped else arrive(cycle, agent, number, place.line + 1)
         elif is_task:
             stays.add((number, does.name))
         if is_late and is_task:
             timed_out.add(does.name)
         put(mind.plans, number, place)
-    for _, _, step in under_way(cycle, agent):
-        if isinstance(step.does, s.Stop):
-            mind.plans.pop([plan.name for plan in agent.plans].index(step.does.name), None)
+    for number in stopped:
+        mind.plans.pop(number, None)
     return timed_out, stays
 
 
