@@ -63,7 +63,7 @@ def hear(cycle, sender, agent, message):
             cycle.notice(agent, sender, sentence, 1)
         _takes_to_hold(cycle, agent, sender, message)
     elif message.performative == "ack" and stated(message):
-        if team.is_lossy((agent.name, sender)):
+        if (agent.name, sender) in team.channels and team.is_lossy((agent.name, sender)):
             cycle.fired("an ack changes a view")
             _takes_to_hold(cycle, agent, sender, message)
     elif team.performatives.is_question(message.performative):
