@@ -11,7 +11,7 @@ from lisac.front.quantities import DEFAULT_REWARD, Quantities
 from lisac.front.spelling import plain
 from lisac.front.symbols import Scope
 from lisac.ir import formulas
-from lisac.ir.expressions import Expr, Op, Ref, both, negate, references
+from lisac.ir.expressions import Expr, Op, Ref, both, has_guard, negate, references
 from lisac.ir.formulas import Connective, Formula, Holds, Optimum, Property, Query
 from lisac.ir.quantities import Quantity
 from lisac.ir.sentences import key, tidy
@@ -75,7 +75,7 @@ class Properties:
     def _lift(self, expr: Expr, span: Span, reached: Expr = 1) -> Formula:
         """`reached` holds unless a condition to the left has decided an `and` or `or` around it."""
         if not any(name in self._queries for name in references(expr)):
-            return Holds(both(reached, expr) if _can_fail(expr) else expr)
+            return Holds(both(reached, expr) if has_guard(expr) else expr)
         match expr:
             case Ref(name):
                 return self._queries[name]
@@ -158,11 +158,6 @@ class Properties:
         raise self._problems.unknown(
             title, span, name, rewards.values() if is_written else (), hint
         )
-
-
-def _can_fail(expr: Expr) -> bool:
-    """Whether it has an index or a divisor that can be out of range."""
-    return isinstance(expr, Op) and (expr.operator == "guard" or any(map(_can_fail, expr.operands)))
 
 
 def _text(node: syntax.Condition) -> str:

@@ -147,6 +147,11 @@ def references(expr: Expr) -> Iterator[str]:
             pending.extend(reversed(node.operands))
 
 
+def has_guard(expr: Expr) -> bool:
+    """Whether it has an index or a divisor that can be out of range."""
+    return isinstance(expr, Op) and (expr.operator == "guard" or any(map(has_guard, expr.operands)))
+
+
 def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     """Replace the names in `values`, and fold what that makes constant."""
     if isinstance(expr, Ref):

@@ -11,12 +11,16 @@ from lisac.native.space import StateSpace
 from lisac.solve.reach import Mask
 
 
+def open_nodes(graph: Graph, patterns: Mask) -> Longs:
+    """The nodes of these patterns that have several options."""
+    return np.flatnonzero((patterns & (np.diff(graph.offsets) > 1))[graph.pattern])
+
+
 class Choices:
     """The nodes that have several options to choose from, and all those options in a row."""
 
     def __init__(self, graph: Graph) -> None:
-        is_open = (graph.kind != CHANCE) & (np.diff(graph.offsets) > 1)
-        self.nodes = np.flatnonzero(is_open[graph.pattern])
+        self.nodes = open_nodes(graph, graph.kind != CHANCE)
         self.kinds = graph.kinds(self.nodes)
         self.owner, self.option = graph.options(self.nodes)
         self.edges = graph.first[self.nodes][self.owner] + self.option

@@ -16,7 +16,7 @@ from lisac.native.kernels import Floats, Longs
 from lisac.native.space import StateSpace
 from lisac.native.work import Work
 from lisac.solve.checker import Checker
-from lisac.solve.choices import Choices, decided
+from lisac.solve.choices import Choices, decided, open_nodes
 from lisac.solve.observations import Decision, decisions
 from lisac.solve.strategies import Optimiser
 from lisac.solve.values import UnsolvedError, precisely
@@ -32,8 +32,7 @@ _MOST_STEPS, _MOST_EFFORT = 2000, 10**8
 def fixed_orders(space: StateSpace) -> Iterator[StateSpace]:
     """The agent that always takes the first applicable plan, and the one that takes the last."""
     graph = space.graph
-    is_open = (graph.kind == AGENT_CHOICE) & (np.diff(graph.offsets) > 1)
-    nodes = np.flatnonzero(is_open[graph.pattern])
+    nodes = open_nodes(graph, graph.kind == AGENT_CHOICE)
     yield decided(space, nodes, np.zeros_like(nodes))
     yield decided(space, nodes, graph.degrees(nodes) - 1)
 

@@ -18,7 +18,7 @@ from lisac.analysis.explain.question import Question
 from lisac.analysis.explain.unrolling import MISSES, REACHES, Unrolling
 from lisac.ir.formulas import Next, Optimum
 from lisac.native.work import Work
-from lisac.solve.bounded import AVERAGE, GREATEST, LEAST
+from lisac.solve.bounded import AVERAGE, GREATEST, combining
 from lisac.solve.choices import Choices
 from lisac.solve.timetables import Strategy, Timetable
 
@@ -52,8 +52,7 @@ def play(question: Question, optimum: Optimum, in_full: bool, work: Work) -> Pla
 
 
 def _combine(optimum: Optimum, opposite: bool) -> tuple[int, ...]:
-    how = GREATEST if (optimum == "max") != opposite else LEAST
-    return AVERAGE, how, how, how
+    return combining(AVERAGE, (optimum == "max") != opposite, against_free=False)
 
 
 def _optimise(question: Question, optimum: Optimum, opposite: bool, work: Work) -> Strategy:

@@ -20,6 +20,7 @@ from lisac.ir.expressions import (
     both,
     either,
     equals,
+    has_guard,
     negate,
     op,
     references,
@@ -70,11 +71,7 @@ def _apart_from(condition: Expr, names: set[str]) -> Expr:
     is_conjunction = isinstance(condition, Op) and condition.operator == "and"
     conjuncts = condition.operands if isinstance(condition, Op) and is_conjunction else [condition]
     tested = (c for c in conjuncts if c != reading(c))  # Or a member would search for nothing.
-    return all_of(c for c in tested if names.isdisjoint(references(c)) and not _can_fail(c))
-
-
-def _can_fail(expr: Expr) -> bool:
-    return isinstance(expr, Op) and (expr.operator == "guard" or any(map(_can_fail, expr.operands)))
+    return all_of(c for c in tested if names.isdisjoint(references(c)) and not has_guard(c))
 
 
 def _tests(team: Team) -> Iterator[tuple[Expr, Expr]]:
