@@ -184,12 +184,8 @@ def _may_bind(read, bind):
 
 
 def _hold(read, guard):
-    """Whether the conjuncts that read no dynamic fact hold, and those on salience."""
-    return all(
-        read(c)
-        for c in _conjuncts(guard)
-        if isinstance(c, s.Salient) or sentences(c).isdisjoint(read.team.dynamic)
-    )
+    """Whether the conjuncts that read no dynamic fact hold."""
+    return all(read(c) for c in _conjuncts(guard) if sentences(c).isdisjoint(read.team.dynamic))
 
 
 def ask(cycle, agent, flow):

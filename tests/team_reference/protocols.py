@@ -91,10 +91,14 @@ class Subscriber:
     def _expert(self, duty):
         return self.team.expert(self.agent, self.topic, duty.to)
 
+    def _conversation(self, duty):
+        return self.team.first_asker(self.agent, duty)
+
     def _pass_on(self, performative):
         if expert := self._expert(self.duty):
             self.cycle.fired("a request or question is forwarded")
-            self._say(expert, Message(performative, self.topic, asker=_conversation(self.duty)))
+            asker = self._conversation(self.duty)
+            self._say(expert, Message(performative, self.topic, asker=asker))
         else:
             self._reply("refuse")
         return expert
@@ -105,7 +109,7 @@ class Subscriber:
             duty
             for duty, hearer in self.team.requests
             if (hearer, duty.task, self._expert(duty)) == (self.agent.name, self.topic, expert)
-            and conversation in (None, _conversation(duty))
+            and conversation in (None, self._conversation(duty))
         ]
 
     def _concerned(self):
@@ -153,11 +157,6 @@ class Subscriber:
         if self._is_open(self.duty):
             for status in ("waiting", "promised"):
                 self.mind.relays.pop((self.duty, status), None)
-            expert, conversation = self._expert(self.duty), _conversation(self.duty)
-            shared = conversation if self.team.agents[expert].protocols else None
-            if not any(map(self._is_open, self._askers(expert, shared))):
+            expert, conversation = self._expert(self.duty), self._conversation(self.duty)
+            if not any(map(self._is_open, self._askers(expert, conversation))):
                 self._say(expert, self.message._replace(asker=conversation))
-
-
-def _conversation(duty):
-    return duty.occasion or duty.to

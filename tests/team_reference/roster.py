@@ -266,8 +266,18 @@ class Roster(Entries):
             agent.add_plan(s.Plan("adopted", None, duty, body))
         expert = self.expert(agent, duty.task, duty.to)
         if expert and (objections or not agent.can_do(duty.task)):
-            return [(Duty(duty.task, agent.name, duty.occasion or duty.to), expert)]
+            return [(Duty(duty.task, agent.name, self.first_asker(agent, duty)), expert)]
         return []
+
+    def first_asker(self, agent, duty):
+        """Whom the content names when the agent forwards this, if anyone."""
+        expert = self.expert(agent, duty.task, duty.to)
+        speakers = {speaker for speaker, hearer in self.channels if hearer == agent.name}
+        own = self.asks(agent, lambda name: self.performatives.is_a(name, "request"))
+        are_several = speakers - {duty.to, expert} or (expert, duty.task) in own
+        if not self.agents[expert].protocols:
+            return None
+        return duty.occasion or (duty.to if are_several else None)
 
 
 def constant(condition):

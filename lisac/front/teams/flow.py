@@ -9,7 +9,7 @@ from lisac.front.teams.cooperation import Cooperation
 from lisac.front.teams.facts import Fact, Facts
 from lisac.front.teams.messages import Topic
 from lisac.front.teams.performatives import Performatives
-from lisac.front.teams.program import changes_of, live, reading
+from lisac.front.teams.program import changes_of, live, reading, salience_name
 from lisac.front.teams.sight import Sight
 from lisac.front.teams.team import Team
 from lisac.ir.expressions import (
@@ -51,6 +51,7 @@ def derive(team: Team) -> dict[Fact, Traffic]:
         for name in references(part)
     }
     doubtful = {name for name, (_, fact) in holders.items() if not fact.is_static}
+    doubtful |= set(map(salience_name, doubtful))
     for active, condition in _tests(team):
         read = dict.fromkeys(holders[name] for name in references(condition) if name in holders)
         when = both(active, _apart_from(condition, doubtful)) if read else 0
