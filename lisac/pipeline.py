@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self, TypeAlias, TypedDict
 
 from lisac.diagnostics import Source, refusal
 from lisac.files import write_files
-from lisac.ir.nodes import AGENT, Choose, Model
+from lisac.ir.nodes import Model
 from lisac.ir.verify import own_mistakes, verify_weights
 from lisac.lower import Select
 from lisac.solve.results import CheckReport, notes_of
@@ -222,16 +222,12 @@ def _check(
 
 
 def caveats(model: Model) -> Iterator[str]:
+    from lisac.passes.hidden import outer_bounds_caveat
+
     if model.team and len(model.team.members) > 1 and model.type == "mdp":
         yield (
             "min and max are outer bounds: their choices see the whole state of the team,"
             " which no member can"
         )
-        return
-    hidden = [variable.name for variable in model.variables if variable.hidden]
-    if hidden and any(isinstance(s, Choose) and s.owner == AGENT for s in model.cycle):
-        more = f" and {len(hidden) - 1} more" if len(hidden) > 1 else ""
-        yield (
-            f"min and max are outer bounds: their choices see {hidden[0]}{more},"
-            " which a real agent cannot"
-        )
+    else:
+        yield from outer_bounds_caveat(model)

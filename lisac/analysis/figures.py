@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_HALF_EVEN
 from fractions import Fraction
 
 from lisac.sampling.results import json_number, verdict_json
-from lisac.solve.results import Json, Result, Value, Verdict, round_down, round_up
+from lisac.solve.results import Json, Result, Value, Verdict, round_down, round_up, rounded
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,13 @@ def _between(low: Fraction, high: Fraction) -> Figure:
         it = _between(-high, -low)
         return Figure(-it.value, -it.high, -it.low, text=f"-{it.text}")
     if low < 0:
-        error = _rounded(max(-low, high), 1, ROUND_CEILING)
+        error = rounded(max(-low, high), 1, ROUND_CEILING)
         return Figure(0.0, -round_up(-low), round_up(high), text=f"0 ± {error:e}")
     size = Value.exactly(low) if low == high else Value.between(low, high)
     if size.is_precise:
         return Figure(size.double, size.low, size.high, text=str(size))
-    digits = 1 + _rounded(high / (high - low), 1, ROUND_HALF_EVEN).adjusted()
-    middle = _rounded((low + high) / 2, digits, ROUND_HALF_EVEN)
-    error = _rounded(max(high - Fraction(middle), Fraction(middle) - low), 1, ROUND_CEILING)
+    digits = 1 + rounded(high / (high - low), 1, ROUND_HALF_EVEN).adjusted()
+    middle = rounded((low + high) / 2, digits, ROUND_HALF_EVEN)
+    error = rounded(max(high - Fraction(middle), Fraction(middle) - low), 1, ROUND_CEILING)
     value = math.nan if size.is_beyond_doubles or size.high == math.inf else float(size)
     return Figure(value, round_down(low), round_up(high), text=f"{middle:g} ± {error:e}")
-
-
-def _rounded(number: Fraction, digits: int, rounding: str) -> Decimal:
-    return Context(digits, rounding, MIN_EMIN, MAX_EMAX).divide(*number.as_integer_ratio())

@@ -34,6 +34,11 @@ def hidden_reads_of_choices(sliced: Model) -> Iterator[HiddenRead]:
             yield HiddenRead(choice.subject, f"the choice of plan for {choice.subject}", unseen)
 
 
+def outer_bounds_caveat(model: Model) -> Iterator[str]:
+    if read := next(hidden_reads_of_choices(model), None):
+        yield f"min and max are outer bounds: {read}"
+
+
 def hidden_reads_of_forecasts(sliced: Model) -> Iterator[HiddenRead]:
     """A forecast sees only what its own query depends on."""
     if not sliced.forecasts:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lisac.ir.nodes import Model
 from lisac.passes.faults import can_fail
-from lisac.passes.hidden import hidden_reads_of_choices
+from lisac.passes.hidden import outer_bounds_caveat
 
 
 def caveats(model: Model) -> Iterator[str]:
@@ -19,5 +19,4 @@ def caveats(model: Model) -> Iterator[str]:
             f"the forecast {forecast.subject} is left free: min and max only enclose the agent's"
             " value, and a verdict may not be the agent's"
         )
-    if read := next(hidden_reads_of_choices(model), None):
-        yield f"min and max are outer bounds: {read}"
+    yield from outer_bounds_caveat(model)

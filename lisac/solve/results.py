@@ -137,12 +137,16 @@ def round_up(number: Fraction) -> float:
     return near if near >= number else math.nextafter(near, math.inf)
 
 
+def rounded(number: Fraction | float, digits: int, rounding: str) -> Decimal:
+    """To so many significant digits, however large or small it is."""
+    return Context(digits, rounding, MIN_EMIN, MAX_EMAX).divide(*number.as_integer_ratio())
+
+
 def _digits(number: Fraction | float, rounding: str) -> str:
     if number == math.inf:
         return "inf"
-    context = Context(7, rounding, MIN_EMIN, MAX_EMAX)
-    rounded = context.normalize(context.divide(*number.as_integer_ratio()))
-    return f"{rounded:f}" if -5 < rounded.adjusted() < 7 else f"{rounded:e}"
+    short = rounded(number, 7, rounding).normalize(Context(Emin=MIN_EMIN, Emax=MAX_EMAX))
+    return f"{short:f}" if -5 < short.adjusted() < 7 else f"{short:e}"
 
 
 INFINITE = Value(math.inf, math.inf)

@@ -119,6 +119,7 @@ def _effects(what: str, effects: Sequence[Effect], full: bool) -> Iterator[str]:
     shown = effects if full else effects[:_EFFECTS_SHOWN]
     for effect in shown:
         change, place = effect.derivative / 100, located(effect.file, effect.line)
-        yield f"  {change:<+11.3g} {effect.name}, now {effect.value:.6g} ({place})"
+        now = effect.value if 0 < abs(1 - effect.value) < 1e-5 else f"{effect.value:.6g}"
+        yield f"  {change:<+11.3g} {effect.name}, now {now} ({place})"
     if len(shown) < len(effects):
         yield f"  ... and {len(effects) - len(shown)} weaker ones; --full shows them"
