@@ -8,8 +8,8 @@ from lisac.diagnostics import Diagnostic, LisaError, Span
 from lisac.front import limits, syntax
 from lisac.front.problems import Problems, Skip
 from lisac.front.spelling import plain
-from lisac.front.symbols import Symbols
-from lisac.ir.quantities import Parameter, Quantity, leaves
+from lisac.front.symbols import Scope, Symbols
+from lisac.ir.quantities import Parameter, Quantity, Valued, leaves
 
 Override = str | int | float | Fraction
 
@@ -28,17 +28,19 @@ class Constants:
         self.kept: set[str] = set()
         """Those that have been handed out as parameters."""
 
-    def structural(self, node: syntax.Name) -> Fraction:
-        value = self._value(node)
-        self.fold(Parameter(node.text))
+    def structural(self, node: syntax.Name, scope: Scope) -> Fraction:
+        quantity, value = self._find(node, scope)
+        self.fold(quantity)
         return value
 
-    def quantity(self, node: syntax.Name) -> tuple[Quantity, Fraction]:
-        value = self._value(node)
-        if node.text in self.folded:
-            return value, value
-        self.kept.add(node.text)
-        return Parameter(node.text), value
+    def quantity(self, node: syntax.Name, scope: Scope) -> Valued:
+        found = self._find(node, scope)
+        if node.text in self.folded and node.text not in scope.constants:
+            return Valued(found.value, found.value)
+        parts = list(leaves(found.quantity))
+        self._problems.spend("terms", len(parts) - 1, node.span)
+        self.kept.update(part.name for part in parts if isinstance(part, Parameter))
+        return found
 
     def fold(self, quantity: Quantity) -> None:
         """The state space depends on this value, and so on all that it is made from."""
@@ -58,7 +60,7 @@ class Constants:
     def division_by_zero(self, span: Span) -> Skip:
         return self._problems.report("this divisor is 0", span, "divide by another number")
 
-    def _value(self, node: syntax.Name) -> Fraction:
+    def _find(self, node: syntax.Name, scope: Scope) -> Valued:
         if node.text not in self.values:
             hint = "define it under CONSTANTS, above any constant that uses it"
             if self._symbols.counters.get(node.text):
@@ -66,7 +68,9 @@ class Constants:
             title = f"there is no constant `{node.text}`"
             raise self._problems.unknown(title, node.span, node.text, self.values, hint)
         self._symbols.mention(node.span, node.text, "reads")
-        return self.values[node.text]
+        return scope.constants.get(node.text) or Valued(
+            Parameter(node.text), self.values[node.text]
+        )
 
 
 def exact_values(overrides: Mapping[str, Override]) -> dict[str, Fraction]:

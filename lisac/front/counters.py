@@ -8,9 +8,9 @@ from lisac.front import limits, syntax
 from lisac.front.expressions import Expressions
 from lisac.front.problems import Skip, every
 from lisac.front.program import Counter, Start, counter_name
-from lisac.front.quantities import Quantities, Valued
+from lisac.front.quantities import Quantities
 from lisac.front.symbols import Scope, Symbol
-from lisac.ir.quantities import ONE, calculate
+from lisac.ir.quantities import ONE, Valued, calculate
 from lisac.ir.sentences import key
 
 

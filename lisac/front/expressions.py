@@ -210,7 +210,7 @@ class Expressions:
                     return self._count(Selection((self._variables.resolve(node, scope),)), span)
                 if name in scope.indices:
                     return scope.indices[name]
-                return self._exact(self.constants.structural(node), span)
+                return self._exact(self.constants.structural(node, scope), span)
             case syntax.Counter():
                 return self._count(self.counter(node, scope, "reads"), node.sentence.span)
             case syntax.Minus(span, operand):

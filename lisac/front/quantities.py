@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import NamedTuple
 
-from lisac.diagnostics import Span
+from lisac.diagnostics import Source, Span
 from lisac.front import limits, syntax
 from lisac.front.constants import shown
 from lisac.front.expressions import Expressions
@@ -19,17 +18,13 @@ from lisac.ir.quantities import (
     ZERO,
     Quantity,
     Sign,
+    Valued,
     calculate,
     evaluate,
 )
 from lisac.ir.sentences import closest, key
 
 DEFAULT_REWARD = "reward"
-
-
-class Valued(NamedTuple):
-    quantity: Quantity
-    value: Fraction
 
 
 class Quantities:
@@ -81,6 +76,17 @@ class Quantities:
             return self.valued(node.definition, Scope({}, "constant"))
         return Valued(given, given)
 
+    def with_own_constants(self, member: Scope, team: Source) -> Scope:
+        """A family's index replaces a default of a member's file, also in the file's constants."""
+        own: dict[str, Valued] = {}
+        scope, changed = member._replace(constants=own), set(member.indices)
+        for name, node in self._written.items() if changed else ():
+            is_default = node.span.source is not team and name not in self._overridden
+            if is_default and not changed.isdisjoint(syntax.names(node.definition)):
+                own[name] = self.valued(node.definition, scope.read_by("constant"))
+                changed.add(name)
+        return scope
+
     def parameters(self) -> tuple[Constant, ...]:
         """Call this last, when all that must be folded is known."""
         kept = [node for name, node in self._written.items() if name not in self._constants.folded]
@@ -92,7 +98,7 @@ class Quantities:
         self._problems.spend("terms", 1, node.span)
         match node:
             case syntax.Name(_, name) if name not in scope.indices:
-                return Valued(*self._constants.quantity(node))
+                return self._constants.quantity(node, scope)
             case syntax.Minus(span, operand):
                 return self._calculate("-", Valued(ZERO, ZERO), self.valued(operand, scope), span)
             case syntax.Sum(span, first, terms):

@@ -5,7 +5,7 @@ Each count here is a lower bound, so the checker still counts as it goes.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from itertools import islice
 from typing import get_args
 
@@ -49,7 +49,7 @@ class Sizes:
         """The entries whose family has to be expanded to be counted."""
 
     def foresee(self, entries: list[syntax.Entry], outers: list[Scope]) -> None:
-        indices = {name for scope in outers for name in scope.indices}
+        indices = {name for scope in outers for name in (*scope.indices, *scope.constants)}
         for entry in entries if outers else ():
             self._count(entry, len(outers), indices)
             self._afford(entry.span)
@@ -57,7 +57,7 @@ class Sizes:
     def catch_up(self, entry: syntax.Entry, scopes: list[Scope]) -> None:
         """Its family turned out to have these members."""
         if scopes and entry.span in self._put_off:
-            self._count(entry.item, len(scopes), set(scopes[0].indices))
+            self._count(entry.item, len(scopes), {*scopes[0].indices, *scopes[0].constants})
             self._afford(entry.span)
 
     def _afford(self, span: Span) -> None:
@@ -89,7 +89,7 @@ class Sizes:
         """0 where that depends on an index."""
         count = 1
         for binding in family.bindings:
-            if not indices.isdisjoint(_names(binding.range)):
+            if not indices.isdisjoint(syntax.names(binding.range)):
                 return 0
             try:
                 with self._problems.muted():
@@ -98,11 +98,3 @@ class Sizes:
                 return 0
             count *= max(high - low + 1, 0)
         return count
-
-
-def _names(node: tuple[object, ...]) -> Iterator[str]:
-    if isinstance(node, syntax.Name):
-        yield node.text
-    for part in node:
-        if isinstance(part, tuple):
-            yield from _names(part)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from lisac.diagnostics import Span
@@ -9,6 +10,7 @@ from lisac.front import limits, syntax
 from lisac.front.problems import Problems, Skip
 from lisac.front.program import Mention, action_name, belief_name, counter_name, doing_name
 from lisac.ir.intervals import Interval
+from lisac.ir.quantities import Valued
 from lisac.ir.sentences import key
 
 Role = Literal["declares", "reads", "writes"]
@@ -27,6 +29,8 @@ class Scope(NamedTuple):
     """The member of a team whose section it is."""
     asks_member: bool = False
     """It is a property in a member's own file, which was written without the team's WORLD."""
+    constants: Mapping[str, Valued] = MappingProxyType({})
+    """Those that have a value of their own in this member, since they follow from its index."""
 
     def read_by(self, reader: Literal["annotation", "property", "constant"]) -> "Scope":
         return self._replace(reader=reader)

@@ -3,6 +3,7 @@
 Nodes are named tuples, because defining this many data classes would slow every start.
 """
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -544,3 +545,12 @@ class Tree(NamedTuple):
     """A team's sections include those of its members' files."""
     lacks_file: bool = False
     member_files: "tuple[Tree, ...]" = ()
+
+
+def names(node: tuple[object, ...]) -> Iterator[str]:
+    """The constants, indices and other bare words in a part of the tree."""
+    if isinstance(node, Name):
+        yield node.text
+    for part in node:
+        if isinstance(part, tuple):
+            yield from names(part)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Sign = Literal["+", "-", "*", "/"]
 
@@ -29,6 +29,14 @@ class Arithmetic:
 
 
 Quantity: TypeAlias = Fraction | Parameter | Clock | Arithmetic
+
+
+class Valued(NamedTuple):
+    """A quantity, with its value at the constants' present values."""
+
+    quantity: Quantity
+    value: Fraction
+
 
 ZERO, ONE = Fraction(0), Fraction(1)
 

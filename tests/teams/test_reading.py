@@ -127,6 +127,35 @@ def test_a_members_own_default_and_index_hide_its_variables(tmp_path):
     assert lisac.load(file).check().results[0].verdict is True
 
 
+DERIVED = """
+CONSTANTS
+d = 1
+base = 0.1
+risk = base * d
+tries = d + 1
+longest = 2 * tries
+COUNTERS
+Depth. {0..longest, longest}
+INITIAL ACTIONS
+For each n in 1..tries: [Dive.]
+ACTIONS
+Dive. {Lost [risk, 1, 0], Back [1 - risk, 1, 0]}
+PROPERTIES
+"lost": P=? [ F ^[Lost] and #[Depth] = 2 * d + 2 ]
+"""
+
+
+@pytest.mark.parametrize(
+    ("constants", "risks"),
+    [({}, (0.1, 0.2)), ({"base": "0.25"}, (0.25, 0.5)), ({"risk": "0.5"}, (0.5, 0.5))],
+)
+def test_a_familys_index_reaches_the_constants_that_a_file_derives(tmp_path, constants, risks):
+    file = saved(tmp_path, 'AGENT D <d> for each d in 1..2 from "own.lisa"', own=DERIVED)
+    expected = [1 - (1 - risk) ** tries for tries, risk in enumerate(risks, 2)]
+    for program in lisac.load(file, constants), lisac.load(file).with_constants(constants):
+        assert [float(it.value) for it in program.check().results] == pytest.approx(expected)
+
+
 def test_the_world_cannot_remove_a_members_note():
     text = "WORLD\nREASONING\nIf true then {}^[Armed].\nAGENT B\nINITIAL BELIEFS\nArmed."
     assert "the WORLD cannot change ^[B: Armed]" in str(errors(lisac.loads, text.format("-")))

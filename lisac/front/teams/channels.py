@@ -7,7 +7,6 @@ from lisac.diagnostics import Span
 from lisac.front import limits, syntax
 from lisac.front.problems import Skip, every
 from lisac.front.program import Action, ActionCase, Feedback, Program, Triple
-from lisac.front.quantities import Valued
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope
 from lisac.front.teams.messages import Said
@@ -17,7 +16,7 @@ from lisac.front.teams.team import Feature, Team
 from lisac.ir import teams
 from lisac.ir.expressions import Expr, Ref, equals
 from lisac.ir.intervals import Interval, hull
-from lisac.ir.quantities import ONE, calculate
+from lisac.ir.quantities import ONE, Valued, calculate
 
 DEFAULT_SIZE = 4
 _PERFECT = ActionCase(1, (Feedback(teams.DELIVERED, Triple(ONE, 1, 1)),), (teams.LOST,))

@@ -33,7 +33,9 @@ class TeamChecker(Checker):
 
     def _entries(self) -> Entries:
         self._quantities.build_in(MESSAGES)
-        self._members = members = Members(self._tree, self._expressions, self._symbols)
+        self._members = members = Members(
+            self._tree, self._expressions, self._quantities, self._symbols
+        )
         return Entries(self._tree, self._expressions, lambda s: members.owners(s, s.kind in COMMON))
 
     def _declare_more(self, entries: Entries, planner: Plans) -> None:

@@ -10,6 +10,7 @@ from lisac.diagnostics import Span
 from lisac.front import limits, syntax
 from lisac.front.expressions import Expressions
 from lisac.front.problems import GiveUp, Skip
+from lisac.front.quantities import Quantities
 from lisac.front.symbols import Scope
 from lisac.front.teams.symbols import SELF, TeamSymbols
 from lisac.ir.expressions import Expr, all_of, any_of, equals
@@ -21,7 +22,13 @@ _RESERVED = (SELF, "world")
 
 
 class Members:
-    def __init__(self, tree: syntax.Tree, expressions: Expressions, symbols: TeamSymbols) -> None:
+    def __init__(
+        self,
+        tree: syntax.Tree,
+        expressions: Expressions,
+        quantities: Quantities,
+        symbols: TeamSymbols,
+    ) -> None:
         self._expressions, self._symbols = expressions, symbols
         self._problems, self._sentences = expressions.problems, expressions.sentences
         self.spans: dict[str, Span] = {}
@@ -31,7 +38,10 @@ class Members:
             if (member := section.member) and member.span not in self._scopes:
                 self._scopes[member.span] = []
                 try:
-                    self._scopes[member.span] = self._declare(member)
+                    self._scopes[member.span] = [
+                        quantities.with_own_constants(scope, tree.source)
+                        for scope in self._declare(member)
+                    ]
                 except Skip:
                     self._problems.part_is_lost = True
 
