@@ -47,6 +47,10 @@ class Span:
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
+    @property
+    def first_line(self) -> "Span":
+        return Span(self.source, self.start, self.start + len(self.text.partition("\n")[0]))
+
 
 @dataclass(frozen=True)
 class Diagnostic:

@@ -121,6 +121,8 @@ class Beliefs:
         # Only the whole text shows whose note it is. None is declared if one is a teammate's.
         for sentence in [self._symbols.full(text, scope, node.span) for text in texts]:
             if not (note := self._symbols.beliefs.get(sentence)):
+                if self._symbols.misnames_a_member(sentence):
+                    raise Skip  # It stays unknown, which its step or rule then reports.
                 note = self._add(sentence, node.sentence.span, scope, "note", node.span)
                 if note.hidden:
                     self._only_removed[note.name] = note

@@ -4,6 +4,7 @@ import re
 
 from lisac.diagnostics import Diagnostic, LisaError, Source, Span
 from lisac.front import limits
+from lisac.front.layout import layout_errors
 from lisac.front.scanner import Observer, Scanner
 from lisac.front.sections import STEP, TEAM_HEADINGS, Heading
 from lisac.front.sizes import too_much_written
@@ -93,6 +94,7 @@ class Parser:
                 span = self._errors[-1].span
                 self._skip(start, max(span.start if span else 0, start + 1), kind)
                 in_broken_plan = kind == "plans"
+        self._errors += layout_errors(entries)
         return tuple(entries)
 
     def _entry(self, kind: str) -> Entry | Constant | None:

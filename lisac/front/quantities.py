@@ -1,6 +1,6 @@
 """Probabilities, delays, rewards and bounds: exact numbers, checked on the constants' values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -76,12 +76,12 @@ class Quantities:
             return self.valued(node.definition, Scope({}, "constant"))
         return Valued(given, given)
 
-    def with_own_constants(self, member: Scope, team: Source) -> Scope:
+    def with_own_constants(self, member: Scope, files: Collection[Source]) -> Scope:
         """A family's index replaces a default of a member's file, also in the file's constants."""
         own: dict[str, Valued] = {}
         scope, changed = member._replace(constants=own), set(member.indices)
         for name, node in self._written.items() if changed else ():
-            is_default = node.span.source is not team and name not in self._overridden
+            is_default = node.span.source in files and name not in self._overridden
             if is_default and not changed.isdisjoint(syntax.names(node.definition)):
                 own[name] = self.valued(node.definition, scope.read_by("constant"))
                 changed.add(name)

@@ -29,6 +29,7 @@ _SYNONYMS = {
 }  # fmt: skip
 _FUNCTIONS = frozenset({"any", "all", "count", "sum", "abs", "min", "max", "mod"})
 _OPENER = re.compile(r"(?:if|whenever) +[\^~#@(+-]", re.I)
+_THOUSANDS = re.compile(r"(?<=[0-9],)0[0-9]{2}")
 _CALL = re.compile(r"\s*\(")
 _NESTING = re.compile(r"[()\[\],]")
 _FORMULAS = ("properties", "forecasts", "measure", "until")
@@ -217,6 +218,9 @@ class Scanner:
         match found.lastgroup:
             case "number":
                 span = Span(self.source, start, end)
+                if _THOUSANDS.match(self.text, start):
+                    hint = "write 1000 without a comma, or put a space between two numbers"
+                    raise refusal("a comma cannot group the digits of a number", hint, span)
                 return Token("NUMBER", start, end, syntax.Number(span, _number(text, span)))
             case "quoted":
                 quoted = syntax.Text(Span(self.source, start, end), tidy(text[1:-1]))

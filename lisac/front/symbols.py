@@ -133,6 +133,10 @@ class Symbols:
         """Whether this index or constant is in a member's file, which does not define it."""
         return False
 
+    def misnames_a_member(self, sentence: str) -> bool:
+        """Whether its short form begins like a member's name and a colon."""
+        return False
+
     def refuse_stand_in(self, note: Symbol) -> None:
         """The WORLD only ever removes this note, so it may have meant a member's."""
 

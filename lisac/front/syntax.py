@@ -5,7 +5,7 @@ Nodes are named tuples, because defining this many data classes would slow every
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from lisac.diagnostics import Diagnostic, Source, Span
 
@@ -545,12 +545,22 @@ class Tree(NamedTuple):
     """A team's sections include those of its members' files."""
     lacks_file: bool = False
     member_files: "tuple[Tree, ...]" = ()
+    inclusions: tuple[tuple[Member, Source], ...] = ()
+    """Each heading of a team with each file that its members begin with."""
+
+
+Part = TypeVar("Part")
+
+
+def parts(node: tuple[object, ...], kind: type[Part]) -> Iterator[Part]:
+    """The nodes of this kind, at any depth."""
+    if isinstance(node, kind):
+        yield node
+    for part in node:
+        if isinstance(part, tuple):
+            yield from parts(part, kind)
 
 
 def names(node: tuple[object, ...]) -> Iterator[str]:
     """The constants, indices and other bare words in a part of the tree."""
-    if isinstance(node, Name):
-        yield node.text
-    for part in node:
-        if isinstance(part, tuple):
-            yield from names(part)
+    return (name.text for name in parts(node, Name))

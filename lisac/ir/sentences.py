@@ -39,10 +39,10 @@ def typed(sentence: str) -> str:
     return spell(found[1] if found else text)
 
 
-def closest(text: str, candidates: Iterable[str]) -> str | None:
+def closest(text: str, candidates: Iterable[str], likeness: float = 0.66) -> str | None:
     """The candidate that `text` is most likely a slip for."""
     from difflib import get_close_matches  # Only a faulty program pays for the import.
 
     spellings = {key(candidate)[:80]: candidate for candidate in islice(candidates, _CANDIDATES)}
-    matches = get_close_matches(key(text)[:80], spellings, n=1, cutoff=0.66)
+    matches = get_close_matches(key(text)[:80], spellings, n=1, cutoff=likeness)
     return spellings[matches[0]] if matches else None

@@ -17,10 +17,29 @@ TRAPS = [
     ("unused", "CONSTANTS\nn = 3.\n", ("3.", "3.\nPROPERTIES\nP>0 [ F<=n true ]")),
     ("unused", "COUNTERS\nC. {0..3}\n", ("}", "}\nINITIAL ACTIONS\n+#[C]")),
     ("unused", FOG, ("]}", "]} {risk: 1}")),
-    ("unused", GO, ("Go.", "Go.\nPROPERTIES\ngo=1")),
+    ("unused", GO, ("Go.", "Go.\nPROPERTIES\nP>0 [ F go=1 ]")),
     ("unused", "ACTIONS\nFor each d in 1..3: Open <d>.\n", (">.", ">.\nINITIAL ACTIONS\n[Open 1]")),
     ("unused", WORK + "To [Toil] do [Work.].", ("To ", "Whenever true then [Toil]\nTo ")),
-    ("never-set", GO + "INITIAL ACTIONS\n-^[Goo]\nPROPERTIES\ngo=1", ("Goo", "Go")),
+    ("never-set", GO + "INITIAL ACTIONS\n-^[Goo]\nPROPERTIES\nP>0 [ F go=1 ]", ("Goo", "Go")),
+    ("vacuous-property", FOG + "PROPERTIES\n~^[Fog]", ("~^[Fog]", "P>=1 [ G ~^[Fog] ]")),
+    ("misspelt", WORK + "Whenever true then [Work] {fuel: 1} [Work] {feul: 9}", ("feul", "fuel")),
+    (
+        "misspelt",
+        WORK
+        + "uses Wheels Whenever true then [Work]\nuses Wheel Whenever true then wait until true",
+        ("Wheel ", "Wheels "),
+    ),
+    (
+        "misspelt",
+        FOG + "ACTIONS\nGo. when ^[Fog] {Crahsed [1,1,0]} otherwise {Crashed [1,2,0]}\n"
+        "INITIAL ACTIONS\n[Go]\nPROPERTIES\nP<=0 [ F ^[Crashed] ]",
+        ("Crahsed", "Crashed"),
+    ),
+    (
+        "misspelt",
+        "INITIAL ACTIONS\n+^[Door 1]\n+^[Door2]\nPROPERTIES\nP>0 [ F ^[Door 1] ]",
+        ("Door2", "Door 2"),
+    ),
     ("never-set", WORK + "If ^[Go] then -^[Go] [Work.].", ("ACTIONS", GO + "ACTIONS")),
     (
         "never-set",
@@ -130,6 +149,21 @@ def test_trap_is_found_and_its_mended_form_is_clean(code, text, mend):
 )
 def test_silencing(text, expected):
     assert codes(f"ACTIONS\n{text}") == expected
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "Picked/Packed",
+        "Charge/Charged",
+        "Locked/Blocked",
+        "Take/Taken",
+        "Zone A/Zone B",
+        "At 1/At -1",
+    ],
+)
+def test_names_that_are_alike_but_both_words_are_no_slip(pair):
+    assert codes("INITIAL ACTIONS\n+^[{}]\n+^[{}]".format(*pair.split("/"))) == []
 
 
 def test_an_override_leaves_no_constant_unused():

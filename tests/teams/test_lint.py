@@ -13,6 +13,7 @@ from tests.teams.support import SPECS, team
 
 PAIR = "CONSTANTS\non = 0.\nAGENT A\n{}\nAGENT B\n{}\nCHANNELS\nA and B."
 ASKS = "INITIAL ACTIONS\n[Request B to [Dive].]"
+DIVES = "ACTIONS\nDive.\nPROTOCOLS\n"
 STATES = "INITIAL BELIEFS\nFog.\nINITIAL ACTIONS\n[Restate to B that ^[Fog].]"
 TRUSTS = "OBSERVATION\nBelieves B sees ^[Fog].\n" + STATES
 READS = "EXECUTABLE PLANS\nIf ^[Fog] then +^[Slow].\n"
@@ -20,7 +21,19 @@ CHATTERS = "ACTIONS\nPing.\nEXECUTABLE PLANS\nWhenever true then [Ping.].\n"
 
 SOURCES = {
     "a request that nobody takes up": (ASKS, "", ["unhandled-message"]),
-    "a request to a subscriber": (ASKS, "PROTOCOLS\nSubscribes to MCP.", []),
+    "a request to a subscriber": (ASKS, DIVES + "Subscribes to MCP.", []),
+    "a request for nobody's task": (ASKS, "PROTOCOLS\nSubscribes to MCP.", ["unhandled-message"]),
+    "an objection": (ASKS, DIVES + "Subscribes to MCP.\nObjects to [Dive].", []),
+    "an objection without MCP": (
+        ASKS,
+        DIVES + "Objects to [Dive].",
+        ["unhandled-message", "unused"],
+    ),
+    "a failure of a task that nobody requests": (
+        ASKS,
+        DIVES + "Subscribes to MCP.\nFails at [Rise] when true.\nACTIONS\nRise.",
+        ["unused"],
+    ),
     "a request with a plan": (ASKS, "EXECUTABLE PLANS\nIf A gives a request then +^[Heard].", []),
     "a statement that nobody reads": (STATES, "", ["unhandled-message"]),
     "a statement that a plan reads": (STATES, READS, []),

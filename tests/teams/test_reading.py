@@ -156,6 +156,46 @@ def test_a_familys_index_reaches_the_constants_that_a_file_derives(tmp_path, con
         assert [float(it.value) for it in program.check().results] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "shared", ["WORLD\nINITIAL BELIEFS\nMine. {risk}", "QUERIES\nNear. {Wrecks: Depth < longest}"]
+)
+def test_a_section_that_a_family_shares_cannot_read_its_index(tmp_path, shared):
+    family = 'AGENT D <d> for each d in 1..2 from "own.lisa"'
+    file = saved(tmp_path, family, own=DERIVED + shared)
+    assert "differs from member to member" in str(errors(lisac.load, file))
+    lisac.load(saved(tmp_path, 'AGENT D from "own.lisa"'))
+
+
+def test_nor_can_the_teams_properties(tmp_path):
+    family = (
+        'AGENT D <d> for each d in 1..2 from "own.lisa"\nPROPERTIES\n{}P>0 [ F ^[D <d>: Lost] ]'
+    )
+    file = saved(tmp_path, family.format(""), own=DERIVED)
+    assert "differs from member to member" in str(errors(lisac.load, file))
+    lisac.load(saved(tmp_path, family.format("For each d in 1..2: ")))
+
+
+def test_content_without_its_preposition_is_no_step():
+    text = "AGENT A\nINITIAL ACTIONS\n[Request B to [Dive].]\nCHANNELS\nA to B.\n"
+    text += "AGENT B\nACTIONS\nDive.\nINITIAL ACTIONS\nwait until A gives a request {}"
+    assert "could be its content" in str(errors(lisac.loads, text.format("[Dive]")))
+    for rest, dives in ("to [Dive]", 0), ("\n[Dive]", 1), ("[Dive.]", 1):
+        assert value(team(text.format(rest)), "P=? [ F doing [Dive] ]") == dives
+
+
+@pytest.mark.parametrize(("cell", "same"), [("red", '"Red"'), ("0.5", "1/2"), ("0.5", "5e-1")])
+def test_a_value_of_a_query_is_read_as_it_is_elsewhere(cell, same):
+    text = ASKER.format(same, "").replace("{red} {black and white}", f"{{{cell}}}")
+    assert value(team(text), "P=? [ F #[Wanted matches] > 0 ]") == 0
+
+
+@pytest.mark.parametrize("name", ["Diver", "Diver 3", "Divr 1", "World"])
+def test_a_note_cannot_be_written_for_a_member_that_does_not_exist(name):
+    text = "AGENT Diver <d> for each d in 1..2\nAGENT Boat\nINITIAL ACTIONS\n+^[{}: Go]"
+    assert f"there is no agent {name}" in str(errors(lisac.loads, text.format(name)))
+    assert value(team(text.format("Alarm")), "P=? [ F ^[Alarm: Go] ]") == 1
+
+
 def test_the_world_cannot_remove_a_members_note():
     text = "WORLD\nREASONING\nIf true then {}^[Armed].\nAGENT B\nINITIAL BELIEFS\nArmed."
     assert "the WORLD cannot change ^[B: Armed]" in str(errors(lisac.loads, text.format("-")))

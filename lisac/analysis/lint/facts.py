@@ -24,6 +24,7 @@ from lisac.front.program import (
 )
 from lisac.ir.expressions import Expr, Op, Ref, references
 from lisac.ir.quantities import evaluate
+from lisac.ir.sentences import key
 
 if TYPE_CHECKING:
     from lisac.front.teams.program import Teamwork
@@ -46,15 +47,11 @@ def tests_in(block: Block) -> Iterator[tuple[Expr, Span]]:
             case Step(effect=Wait(until)):
                 yield until, item.span
             case When(condition, then, otherwise, span):
-                yield condition, first_line(span)
+                yield condition, span.first_line
                 yield from tests_in(then + otherwise)
             case Repeat(body, until, span):
                 yield from tests_in(body)
                 yield until, last_line(span)
-
-
-def first_line(span: Span) -> Span:
-    return Span(span.source, span.start, span.start + len(span.text.partition("\n")[0]))
 
 
 def last_line(span: Span) -> Span:
@@ -117,6 +114,8 @@ class Facts:
         """What a team's messages and attitudes can make true or change."""
         self.spoken: set[str] = set()
         """What decides its messages."""
+        self.tasks: set[str] = set()
+        """The keys of its members' actions and procedures, less the member's name."""
         if program.team:
             self._record_team(program.team)
 
@@ -132,6 +131,8 @@ class Facts:
     def _record_team(self, team: "Teamwork") -> None:
         from lisac.front.teams.program import options
 
+        tasks = (*self.actions, *self.program.procedures)
+        self.tasks = {key("[" + name.partition(": ")[2]) for name in tasks}
         for option in options(self.program, team):
             self.spoken.update(references(option.when))
             for name, value, _ in option.changes:

@@ -12,9 +12,11 @@ from lisac.analysis.lint import source_events as events
 from lisac.analysis.lint import source_feedback as feedback
 from lisac.analysis.lint import source_percepts as percepts
 from lisac.analysis.lint.facts import Facts, Trap, warning
+from lisac.analysis.lint.source_spelling import misspelt_names
 from lisac.diagnostics import Diagnostic, Source, Span
 from lisac.front.program import Program
 from lisac.front.spelling import comments
+from lisac.ir.formulas import Holds
 
 _ALLOW = re.compile(r"lint:\s*allow\s+([\w-]+(?:\s*,\s*[\w-]+)*)", re.I)
 
@@ -28,6 +30,8 @@ def source_traps(facts: Facts) -> list[Trap]:
         _unused,
         _never_set,
         _never_heard,
+        _asked_of_the_start,
+        misspelt_names,
         events.goals_never_removed,
         events.missed_events,
         events.events_never_raised,
@@ -89,6 +93,15 @@ def _unused(facts: Facts) -> Iterator[Trap]:
             verb = "called" if names[0].startswith("[") else "read"
             title = f"{names[0]} is never {verb}, so it has no effect"
             yield warning("unused", title, span, "use it or remove it")
+
+
+def _asked_of_the_start(facts: Facts) -> Iterator[Trap]:
+    spans = dict(facts.program.property_spans)
+    for each in facts.program.properties:
+        if isinstance(each.formula, Holds) and not isinstance(each.formula.condition, int):
+            title = f'"{each.name}" has no query, so it is asked of state 0 alone'
+            hint = "to ask it of every state, write `P>=1 [ G ... ]` around it"
+            yield warning("vacuous-property", title, spans[each.name], hint, each.name)
 
 
 def _never_heard(facts: Facts) -> Iterator[Trap]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lisac.analysis.lint.facts import Facts, Trap, first_line, last_line, required, warning
+from lisac.analysis.lint.facts import Facts, Trap, last_line, required, warning
 from lisac.diagnostics import Span
 from lisac.front.program import Block, Do, Plan, Repeat, Step, Wait, When
 from lisac.ir.expressions import Expr, references
@@ -57,7 +57,7 @@ def _follow(
             case Step():
                 fresh = frozenset()
             case When(condition, then, otherwise, span):
-                test(condition, first_line(span), fresh)
+                test(condition, span.first_line, fresh)
                 first, second = (_follow(facts, plan, b, fresh, found) for b in (then, otherwise))
                 fresh = None if first is None or second is None else first | second
             case Repeat(body, until, span):

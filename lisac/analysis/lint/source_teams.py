@@ -9,6 +9,7 @@ from lisac.front.teams.facts import TELLS
 from lisac.front.teams.program import Teamwork, options
 from lisac.ir.expressions import references
 from lisac.ir.formulas import conditions
+from lisac.ir.sentences import key
 from lisac.ir.teams import Message
 
 
@@ -16,6 +17,9 @@ def team_traps(facts: Facts, team: Teamwork) -> Iterator[Trap]:
     yield from _spare_channels(facts, team)
     yield from _unhandled_messages(facts, team)
     yield from _blind_teammates(facts, team)
+    for reason, span in team.idle_terms:
+        hint = "it applies only when MCP takes up a request for that very task"
+        yield warning("unused", f"{reason}, so this has no effect", span, hint)
 
 
 def _spare_channels(facts: Facts, team: Teamwork) -> Iterator[Trap]:
@@ -39,15 +43,21 @@ def _unhandled_messages(facts: Facts, team: Teamwork) -> Iterator[Trap]:
             places.setdefault(step.span, []).extend(messages[o.message] for o in sends if o.message)
     for span, sent in places.items():
         if sent and handled.isdisjoint(each.name for each in sent):
-            yield _unhandled(sent[0], span)
+            yield _unhandled(sent[0], span, _is_for_no_task(sent[0], facts))
 
 
-def _unhandled(message: Message, span: Span) -> Trap:
+def _is_for_no_task(message: Message, facts: Facts) -> bool:
+    return message.topic.startswith("[") and key(message.topic) not in facts.tasks
+
+
+def _unhandled(message: Message, span: Span, is_for_no_task: bool) -> Trap:
     hearer, topic = message.receiver, message.topic
     title = f"{hearer} does nothing with this message: no plan, rule or protocol takes it up"
     hint = f"let {hearer} read {topic}, as a note or counter: hearsay changes no percept"
     if topic.startswith("[") or message.performative.startswith("query"):
         hint = f"let {hearer} subscribe to MCP, or give it a plan `If {message.sender} gives ...`"
+    if is_for_no_task and message.performative == "request":
+        hint = f"no member has an action or procedure {topic}: compare it with the one you meant"
     return warning("unhandled-message", title, span, hint)
 
 
@@ -59,7 +69,9 @@ def _handled(facts: Facts, team: Teamwork, messages: dict[str, Message]) -> set[
     for plan in program.plans:
         tests += [plan.context, *(condition for condition, _ in tests_in(plan.body))]
     for option in options(program, team):
-        if option.message and messages[option.message].performative != "ack":
+        if not (said := messages.get(option.message)) or said.performative == "ack":
+            continue
+        if not (said.performative == "refuse" and _is_for_no_task(said, facts)):
             tests.append(option.when)
     read = {*facts.read, *(name for test in tests for name in references(test))}
     read |= {name for name, belief in facts.beliefs.items() if belief.kind == "heard"}

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from typing import TypeVar
 
-from lisac.diagnostics import Span
+from lisac.diagnostics import Source, Span
 from lisac.front import limits, syntax
 from lisac.front.expressions import Expressions
 from lisac.front.problems import GiveUp, Skip
@@ -37,13 +37,39 @@ class Members:
         for section in tree.sections:
             if (member := section.member) and member.span not in self._scopes:
                 self._scopes[member.span] = []
+                files = {file for heading, file in tree.inclusions if heading.span == member.span}
                 try:
-                    self._scopes[member.span] = [
-                        quantities.with_own_constants(scope, tree.source)
-                        for scope in self._declare(member)
+                    scopes = [
+                        quantities.with_own_constants(s, files) for s in self._declare(member)
                     ]
+                    self._scopes[member.span] = scopes
+                    self._refuse_shared_indices(tree, files, scopes)
                 except Skip:
                     self._problems.part_is_lost = True
+
+    def _refuse_shared_indices(
+        self, tree: syntax.Tree, files: set[Source], scopes: list[Scope]
+    ) -> None:
+        """Shared sections are read once, so there the index would silently be its default."""
+        varying = {name for scope in scopes for name in (*scope.indices, *scope.constants)}
+        varying &= {
+            entry.name.text
+            for section in tree.sections
+            for entry in section.entries
+            if isinstance(entry, syntax.Constant) and entry.span.source in files
+        }
+        for section in tree.sections if varying else ():
+            is_shared = section.kind != "constants" and (section.world or not section.member)
+            for entry in section.entries if is_shared else ():
+                bound = {it.name.text for it in syntax.parts(entry, syntax.Binding)}
+                is_query = section.kind == "queries"  # Its values are words or constants.
+                for span, name in syntax.parts(entry, syntax.Text if is_query else syntax.Name):
+                    if name in varying and name not in bound:
+                        title = f"`{name}` differs from member to member, but this entry is shared"
+                        hint = (
+                            "write it in the team's file, with `For each` if each member needs one"
+                        )
+                        self._problems.report(title, span, hint)
 
     def owners(self, section: syntax.Section, is_common: bool) -> list[Scope]:
         if section.member:

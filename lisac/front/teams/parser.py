@@ -81,6 +81,7 @@ class _Files:
         self._sections: list[Section] = []
         self._lacks_file = tree.lacks_file
         self._defaults: list[Section] = []
+        self._inclusions: list[tuple[Member, Source]] = []
         self._taken: set[tuple[Span, tuple[str, ...]]] = set()
 
     def joined(self) -> Tree:
@@ -98,8 +99,8 @@ class _Files:
             self._sections.append(section._replace(entries=entries_left))
         sections, errors, skipped = self._sections, self._errors, self._skipped
         parts = tuple(sections), tuple(errors), tuple(skipped)
-        files = tuple(self._trees.values())
-        return Tree(self._tree.source, *parts, True, self._lacks_file, files)
+        files = tuple(self._trees.values()), tuple(self._inclusions)
+        return Tree(self._tree.source, *parts, True, self._lacks_file, *files)
 
     def _include(self, file: Text, member: Member, chain: tuple[Path, ...]) -> None:
         path = member_path(file)
@@ -110,6 +111,7 @@ class _Files:
             self._errors.append(Diagnostic(first.title, first.span or file.span, first.hint))
             self._lacks_file = True
             return
+        self._inclusions.append((member, tree.source))
         for section in tree.sections:
             shared = section.kind != "properties" and (section.world or section.kind in COMMON)
             if section.member and section.member.name:

@@ -164,6 +164,8 @@ class Teamwork(NamedTuple):
     outlooks: tuple[Outlook, ...] = ()
     spare_channels: tuple[tuple[str, Span], ...] = ()
     """Those that carry no message either way, and that no step or condition names."""
+    idle_terms: tuple[tuple[str, Span], ...] = ()
+    """Each objection or `Fails at` that no request can come to, after the reason."""
     shares: tuple[tuple[str, str], ...] = ()
     """Each member and reward whose share is a reward too, under its full name."""
 

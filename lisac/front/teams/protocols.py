@@ -1,9 +1,11 @@
 """The PROTOCOLS section: what each member subscribes to, objects to and is competent about."""
 
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from lisac.diagnostics import Span
 from lisac.front import syntax
+from lisac.front.program import Program
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope
 from lisac.front.teams.channels import Channels
@@ -50,6 +52,8 @@ class Protocols(Feature):
         self.competences: dict[tuple[str, Topic], Span] = {}
         self.experts: dict[tuple[str, Topic], list[str]] = {}
         """The teammates that a member believes competent about a topic."""
+        self._terms: dict[Span, list[tuple[str, Topic]]] = {}
+        """The members and tasks of each objection and `Fails at`."""
 
     def follows(self, member: str, protocol: str) -> bool:
         return (member, protocol) in self.subscriptions
@@ -94,3 +98,16 @@ class Protocols(Feature):
         task = scope.agent, self.team.topic_of(Task(node.span, node.task), scope)
         holds = expressions.condition(node.condition, scope) if node.condition else 1
         into[task] = either(into.get(task, 0), holds)
+        self._terms.setdefault(node.span, []).append(task)
+
+    def completed(self, program: Program) -> Program:
+        assert program.team
+        reasons = {span: list(map(self._why_idle, tasks)) for span, tasks in self._terms.items()}
+        idle = tuple((whys[0], span) for span, whys in reasons.items() if all(whys))
+        return replace(program, team=program.team._replace(idle_terms=idle))
+
+    def _why_idle(self, task: tuple[str, Topic]) -> str:
+        member, topic = task
+        if not self.follows(member, "MCP"):
+            return f"{member} does not subscribe to MCP"
+        return "" if topic in self.team.spoken_of else f"no step requests {topic.name} itself"

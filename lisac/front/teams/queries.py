@@ -22,7 +22,7 @@ from lisac.front.teams.protocols import Protocols
 from lisac.front.teams.team import Feature, Team
 from lisac.ir.sentences import key
 
-_NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
+_NUMBER = re.compile(r"-?\d{1,100}(/[1-9]\d{0,99}|(\.\d{1,100})?([eE][+-]?\d{1,2})?)", re.A)
 _LOGIC = re.compile(r"^not | (?:and|or) ", re.I)
 _COUNTS = ("matches", "suggestions", "row")
 _ROWS_SHOWN = 10
@@ -190,7 +190,7 @@ class Queries(Feature):
             number = self.team.expressions.number(syntax.Name(*cell), scope.read_by("constant"))
             assert isinstance(number, int | Fraction)
             return Fraction(number)
-        return key(cell.text)
+        return key(cell.text.strip('"'))
 
     def _constraint(
         self, node: Requirement, table: Table, rows: Sequence[Row], scope: Scope

@@ -2,7 +2,7 @@
 
 import re
 
-from lisac.diagnostics import Span
+from lisac.diagnostics import Span, refusal
 from lisac.front import syntax
 from lisac.front.machine import Machine, Token
 from lisac.front.scanner import LETTER, Scanner
@@ -17,6 +17,7 @@ _MEMBER = re.compile(
     re.M,
 )
 _ACT = re.compile(r"\[(?:[^\[\]<\n]|<(?:[^<>\[\]\n]|\[[^\[\]]*\])*+>)*+\[")
+_BARE_TASK = re.compile(rf" *(?!{_ACT.pattern})\[(?![^\[\]\n]*\. *\])")
 _NAME = re.compile(rf"(?!\d)({LETTER}+)(?: +\d+\b)?")
 _INDEXED = re.compile(r" *(?=<)")
 _NEXT_WORD = re.compile(rf"(?: *<[^<>\[\]\n]*>)?\s+({LETTER}+)")
@@ -49,6 +50,10 @@ class TeamScanner(Scanner):
             found = kind in machine.candidates and pattern.match(self.text, start)
             if found and machine.accepts(kind):
                 span = Span(self.source, start, start + len(found[0].rstrip()))
+                if kind == "PERFORMATIVE" and _BARE_TASK.match(self.text, span.end):
+                    title = "what follows this could be its content, or a step"
+                    hint = "put `to` or `of` before content, and a step on a line of its own"
+                    raise refusal(title, hint, span)
                 return Token(kind, start, span.end, syntax.Text(span, tidy(found[1])))
         return super()._phrase(machine)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from lisac.diagnostics import Span
 from lisac.front import syntax
 from lisac.front.problems import Problems, Skip
-from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols
+from lisac.front.symbols import Namespace, Role, Scope, Symbol, Symbols, shape
 from lisac.front.teams.phrases import ACTS
 from lisac.front.teams.program import full_name
 from lisac.ir.nodes import CYCLES
@@ -36,6 +36,13 @@ class TeamSymbols(Symbols):
             title = f"{scope.agent or 'the WORLD'} cannot declare or write what belongs to {member}"
             raise self._problems.report(title, span, f"tell {member}, or give it a percept")
         return full_name(scope.agent, rest) if scope.agent else rest
+
+    def misnames_a_member(self, sentence: str) -> bool:
+        first, colon, _ = self.split(sentence)[1].partition(":")
+        if not colon:
+            return False
+        names = [shape(name).strip() for name in (*self.members, "world")]
+        return closest(shape(first).strip(), names, likeness=0.8) is not None
 
     def meant(
         self, space: Namespace, pieces: tuple[str, ...], scope: Scope, role: Role, span: Span
@@ -94,6 +101,10 @@ class TeamSymbols(Symbols):
     def unknown(self, space: Namespace, sentence: str, span: Span) -> Skip:
         if self._problems.excuses(self.split(sentence)[1], span):
             return Skip()
+        if self.misnames_a_member(sentence):
+            title = f"there is no agent {self.split(sentence)[1].partition(':')[0]}"
+            hint = "correct the name, or leave it out; to change a teammate's mind, tell it"
+            return self._problems.report(title, span, hint)
         return super().unknown(space, sentence, span)
 
     def _remedy(self, space: Namespace, sentence: str) -> str:
