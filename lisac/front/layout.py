@@ -1,14 +1,17 @@
-"""Refuses text whose indentation says one thing and whose grammar another.
+"""Refuses text whose layout says one thing and whose grammar another.
 
-Indentation has no meaning. But where it shows that a line was meant to continue the one before,
-reading it as a new plan or step would check a program that its author did not write.
+Layout has no meaning. But where it shows that some text was meant to continue what is before it,
+reading it as a new entry or step would check a program that its author did not write.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from lisac.diagnostics import Diagnostic, Span
 from lisac.front import syntax
+
+_VALUE = re.compile(r"[\[(0-9]|(?:true|false)\b", re.I)
 
 
 def layout_errors(entries: Sequence[syntax.Entry | syntax.Constant]) -> Iterator[Diagnostic]:
@@ -25,6 +28,10 @@ def layout_errors(entries: Sequence[syntax.Entry | syntax.Constant]) -> Iterator
             title = "this is indented like a step, but would begin a new plan"
             hint = "to branch, write `when ... end`; or end the plan above with a full stop"
             yield Diagnostic(title, second.span.first_line, hint)
+        elif _seems_an_annotation_of(first, second.span):
+            title = "this would be another declaration on the same line"
+            hint = "an annotation stands in braces, as in `Tyre ok. {0.9}`; or begin a new line"
+            yield Diagnostic(title, second.span, hint)
 
 
 def _seems_a_step_of(plan: syntax.Entry, later: Span) -> bool:
@@ -33,6 +40,13 @@ def _seems_a_step_of(plan: syntax.Entry, later: Span) -> bool:
     is_adjacent = later.source.text.count("\n", plan.span.end, later.start) == 1
     is_aligned = later.column == plan.item.body[0].span.column
     return _is_under(later, plan.span) and (is_adjacent or is_aligned)
+
+
+def _seems_an_annotation_of(declaration: syntax.Entry, later: Span) -> bool:
+    if not isinstance(declaration.item, syntax.InitialBelief | syntax.Percept | syntax.Action):
+        return False
+    is_same_line = "\n" not in later.source.text[declaration.span.end : later.start]
+    return is_same_line and _VALUE.match(later.text) is not None
 
 
 def _wrapped_sums(block: Sequence[syntax.Statement]) -> Iterator[Diagnostic]:

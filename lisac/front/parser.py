@@ -57,7 +57,7 @@ class Parser:
             kind = self._enter(heading)
             world = {"world": True, "agent": False}.get(kind, world)
             if heading.misspelt:
-                hint = f"did you mean {heading.name}? A sentence in capitals needs its full stop"
+                hint = f"did you mean {heading.name}? A sentence like this needs its full stop"
                 self._errors.append(Diagnostic("there is no such heading", span, hint))
         return Tree(self._source, tuple(self._sections), tuple(self._errors), tuple(self._skipped))
 

@@ -189,6 +189,8 @@ class Scanner:
         written = self.text[start : self.position].rstrip()
         span = Span(self.source, start, start + len(written))
         if not written.strip(" \n."):
+            if kind == "RESOURCE":
+                raise refusal("a resource is missing here", "a comma goes between resources", span)
             raise refusal("this sentence is empty", "write a few words, as in ^[Door open]", span)
         if len(written) > limits.SENTENCE_LENGTH:
             title = (

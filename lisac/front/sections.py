@@ -97,6 +97,8 @@ def heading_at(text: str, position: int, headings: Mapping[str, str] = HEADINGS)
     written, end = " ".join(found[1].split()), position + len(found[0].rstrip())
     if written.upper() in headings:
         return Heading(written.upper(), end, misspelt=False)
+    if " " in written and f"{written.upper()}S" in headings:
+        return Heading(f"{written.upper()}S", end, misspelt=True)
     if written.isupper():
         alike = [h for h in headings if h[:5] == written[:5] and abs(len(h) - len(written)) <= 2]
         if meant := _GUESSES.get(written) or (alike and closest(written, alike)):

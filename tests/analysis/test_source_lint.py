@@ -21,6 +21,14 @@ TRAPS = [
     ("unused", "ACTIONS\nFor each d in 1..3: Open <d>.\n", (">.", ">.\nINITIAL ACTIONS\n[Open 1]")),
     ("unused", WORK + "To [Toil] do [Work.].", ("To ", "Whenever true then [Toil]\nTo ")),
     ("never-set", GO + "INITIAL ACTIONS\n-^[Goo]\nPROPERTIES\nP>0 [ F go=1 ]", ("Goo", "Go")),
+    ("misspelt", WORK + "Whenever true then [Work] {within: 3}", ("{within: 3}", "within 4")),
+    ("misspelt", "PERCEPTION PROCESS\nLeak. {0.1}", ("0.1", "risk: 0.1")),
+    (
+        "misspelt",
+        WORK
+        + "uses Arm Whenever true then [Work]\nuses Leg & Arm Whenever true then wait until true",
+        (" &", ","),
+    ),
     ("vacuous-property", FOG + "PROPERTIES\n~^[Fog]", ("~^[Fog]", "P>=1 [ G ~^[Fog] ]")),
     ("misspelt", WORK + "Whenever true then [Work] {fuel: 1} [Work] {feul: 9}", ("feul", "fuel")),
     (

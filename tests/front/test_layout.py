@@ -50,3 +50,21 @@ def test_the_first_step_of_a_branch_may_be_a_count():
 def test_a_comma_does_not_group_digits(entry):
     with pytest.raises(lisac.LisaError, match="cannot group the digits"):
         lisac.loads(f"COUNTERS\nHeat. {entry}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "INITIAL BELIEFS\nTyre ok. 0.9",
+        "INITIAL BELIEFS\nTyre ok. false",
+        "ACTIONS\nDock. [1, 40, 1]",
+    ],
+)
+def test_an_annotation_without_braces_declares_nothing(text):
+    with pytest.raises(lisac.LisaError, match="stands in braces"):
+        lisac.loads(text)
+
+
+def test_a_heading_that_lacks_its_plural_is_no_sentence():
+    with pytest.raises(lisac.LisaError, match="did you mean INITIAL ACTIONS"):
+        lisac.loads("Initial beliefs\nReady.\nInitial action\n[Dive.]")

@@ -1,7 +1,7 @@
 """The value of every form of property on a `Graph`."""
 
 from fractions import Fraction
-from math import isclose, isfinite
+from math import inf, isclose
 
 from lisac.ir.formulas import Always, Connective, Holds, Next, RewardUntil, RewardWithin, Until
 from tests.reference.arithmetic import RELATIONS, exact, value
@@ -27,7 +27,7 @@ class Solver:
         result = {}
         for key, optimum in asked.items():
             (average,) = self.average(self.measure(formula.measure, optimum, number))
-            result[key] = number(average) if isfinite(average) else average
+            result[key] = number(average) if average != inf else average
         return result
 
     def holds_at_start(self, formula):

@@ -103,14 +103,18 @@ class Subscriber:
             self._reply("refuse")
         return expert
 
-    def _askers(self, expert, conversation):
-        """What the member can forward to this expert, in one conversation or in all."""
+    def _askers(self, expert):
+        """What the member can forward to this expert."""
         return [
             duty
             for duty, hearer in self.team.requests
             if (hearer, duty.task, self._expert(duty)) == (self.agent.name, self.topic, expert)
-            and conversation in (None, self._conversation(duty))
         ]
+
+    def _in_conversation(self, expert, name):
+        askers = self._askers(expert)
+        named = [duty for duty in askers if self._conversation(duty) == name]
+        return named if named or name else askers
 
     def _concerned(self):
         """The askers that a reply is for. It is for none if it answers the member's own step."""
@@ -120,7 +124,7 @@ class Subscriber:
         is_relayed = self._is("agree", "negative-reply", "counter-offer", "propose-discharge")
         if not is_relayed or (is_own and not self.message.asker):
             return []
-        return self._askers(self.sender, self.message.asker)
+        return self._in_conversation(self.sender, self.message.asker)
 
     def _is_open(self, duty):
         return (duty, "waiting") in self.mind.relays or (duty, "promised") in self.mind.relays
@@ -131,7 +135,7 @@ class Subscriber:
 
     def _relay_answer(self):
         message, is_value = self.message, is_statement(self.team, self.message)
-        for duty in self._askers(self.sender, None) if is_value else self._concerned():
+        for duty in self._askers(self.sender) if is_value else self._concerned():
             if self._owes_reply(duty.to) and is_value:
                 performative = "inform-ref" if self.topic in self.team.counters else "inform"
                 self._relay(duty, Message(performative, *stated(message)[0]))
@@ -158,5 +162,5 @@ class Subscriber:
             for status in ("waiting", "promised"):
                 self.mind.relays.pop((self.duty, status), None)
             expert, conversation = self._expert(self.duty), self._conversation(self.duty)
-            if not any(map(self._is_open, self._askers(expert, conversation))):
+            if not any(map(self._is_open, self._in_conversation(expert, conversation))):
                 self._say(expert, self.message._replace(asker=conversation))

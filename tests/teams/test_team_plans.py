@@ -2,6 +2,7 @@
 
 import pytest
 
+import lisac
 from tests.teams.support import chance, edited, team, value
 
 CREW = """
@@ -214,3 +215,45 @@ def test_a_team_step_earns_in_each_of_its_cycles_or_once(step, cycles):
     compiled = team(text + "ACTIONS\nGo.\nOBSERVATION\nDoing [Go] needs ^[Ready].")
     assert value(compiled, 'R{"t"}=? [ C<=10 ]') == cycles
     assert value(compiled, 'R{"once"}=? [ C<=10 ]') == min(cycles, 1)
+
+
+PAIRING = """
+AGENT Boat
+COUNTERS
+Primary. {{1..3, {}}}
+Backup. {{1..2, {}}}
+INITIAL ACTIONS
+{}
+PERCEPTION PROCESS
+Fog. {{[], [0.5, 1, 0]}}
+AGENT Diver <d> for each d in 1..2
+ACTIONS
+Dive.
+CHANNELS
+For each d in 1..2: Boat to Diver <d>.
+"""
+
+
+@pytest.mark.parametrize(("primary", "backup"), [(1, 1), (1, 2), (2, 1), (2, 2)])
+def test_xor_takes_the_first_that_is_written_however_it_is_named(primary, backup):
+    step = "jointly XOR have Diver <#[Primary]> do [Dive] and Diver <#[Backup]> do [Dive]"
+    crew = team(PAIRING.format(primary, backup, step))
+    dives = [value(crew, f"P=? [ F doing [Diver {d}: Dive] ]") for d in (1, 2)]
+    assert dives == [primary == 1, primary == 2]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        *(
+            f"{how} have for each d in 1..2: Diver <d> do [Dive] and Diver <#[Primary]> do [Dive]"
+            for how in ("", "jointly AND", "jointly OR", "jointly XOR")
+        ),
+        "[Ask Diver <#[Primary]> to confirm ^[Fog].]",
+        "[Request Diver <#[Primary]> to [Dive].]",
+    ],
+)
+def test_a_teammate_that_does_not_exist_is_a_fault_whatever_else_the_step_does(step):
+    team(PAIRING.format(2, 1, step)).check("P=? [ F ^[Boat: Fog] ]")
+    with pytest.raises(lisac.LisaError, match="out of range"):
+        team(PAIRING.format(3, 1, step)).check("P=? [ F ^[Boat: Fog] ]")

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator
 from lisac.analysis.lint.facts import Facts, Trap, warning
 from lisac.diagnostics import Span
 from lisac.front.program import steps
+from lisac.front.quantities import DEFAULT_REWARD
+from lisac.front.spelling import words
 from lisac.ir.sentences import key
 
 _WORD = re.compile(r"[^\W\d]{4,}")
@@ -29,6 +31,40 @@ def misspelt_names(facts: Facts) -> Iterator[Trap]:
         resources += [(name, plan.span) for name in plan.resources]
     yield from _rarer_of_two("rewards", rewards)
     yield from _rarer_of_two("resources", resources)
+    yield from _swallowed_resources(resources)
+    yield from _options_as_rewards(rewards)
+    for percept in program.percepts:
+        if not percept.cases and [it.name for it in percept.rewards] == [DEFAULT_REWARD]:
+            title = f"{percept.belief} is free, and this number is a reward and no probability"
+            hint = "write {[], [0.1, 1, 0]} for a chance, or name the reward: {risk: 1}"
+            yield warning("misspelt", title, facts.beliefs[percept.belief].span, hint)
+
+
+def _swallowed_resources(uses: list[tuple[str, Span]]) -> Iterator[Trap]:
+    """`uses Wheels with priority 1` names the resource `Wheels with`."""
+    places: dict[str, set[Span]] = {}
+    for name, span in uses:
+        places.setdefault(name, set()).add(span)
+    parts = {name: _owner_and_words(name) for name in places}
+    single = {(owner, it[0]): name for name, (owner, it) in parts.items() if len(it) == 1}
+    for name, (owner, spelt) in parts.items():
+        others = [single[owner, word] for word in spelt if (owner, word) in single]
+        if others and len(spelt) > 1 and len(places[name]) == 1:
+            title = f"`{name}` is one resource, which no other plan uses, and is not `{others[0]}`"
+            hint = "separate resources with commas, and put nothing else between them"
+            yield warning("misspelt", title, next(iter(places[name])), hint, name)
+
+
+def _owner_and_words(name: str) -> tuple[str, list[str]]:
+    owner, _, short = name.rpartition(": ")
+    return owner, words(short)
+
+
+def _options_as_rewards(uses: list[tuple[str, Span]]) -> Iterator[Trap]:
+    for name, span in uses:
+        if key(name) in ("within", "timeout") or key(name).endswith("per cycle"):
+            hint = "write `[Dock.] within 3`, or `{energy: 2 per cycle}`"
+            yield warning("misspelt", f"`{name}` is only the name of a reward here", span, hint)
 
 
 def _rarer_of_two(kind: str, uses: list[tuple[str, Span]]) -> Iterator[Trap]:

@@ -20,7 +20,7 @@ from lisac.front.teams.messages import Topic
 from lisac.front.teams.minds import Stance, firm, leaning
 from lisac.front.teams.performatives import Performatives
 from lisac.front.teams.phrases import ACTS
-from lisac.front.teams.program import Option, Turn, full_name
+from lisac.front.teams.program import Option, Term, Turn, full_name
 from lisac.front.teams.queries import Queries
 from lisac.front.teams.team import Feature
 from lisac.ir.expressions import Expr, Ref, any_of, both, either, equals, negate
@@ -90,7 +90,7 @@ class Acts(Feature):
 
     def _introduces(self, node: Speech, scope: Scope) -> bool:
         with self.problems.muted(), suppress(Skip):
-            for _, talk in self._talks(node, scope, checked=False):
+            for _, talk in self._talks(node, scope, [], checked=False):
                 self._introduce(node, talk)
             return True
         return False
@@ -107,7 +107,9 @@ class Acts(Feature):
             elif own and talk.topic.kind == "counter":
                 self._minds.may_not_know(own, if_live=True)
 
-    def _talks(self, node: Speech, scope: Scope, checked: bool) -> list[tuple[Expr, Talk]]:
+    def _talks(
+        self, node: Speech, scope: Scope, checks: list[Term], checked: bool
+    ) -> list[tuple[Expr, Talk]]:
         """Whom it addresses about what, each with when: several, if an index is computed."""
         team, members = self.team, self.members
         kind, sentence = team.about(node.content)
@@ -125,8 +127,8 @@ class Acts(Feature):
             return found
 
         hearers, topics = (
-            members.cases(node.hearer, scope, hearer),
-            members.cases(sentence, scope, topic),
+            members.cases(node.hearer, scope, hearer, checks),
+            members.cases(sentence, scope, topic, checks),
         )
         self.problems.spend("terms", len(hearers) * len(topics), node.span)
         return [
@@ -156,7 +158,8 @@ class Acts(Feature):
             team.quantities.delay(cycles, node.timeout.span, "write `timeout 1` or more")
         options: list[Option] = []
         feasible: list[Expr] = []
-        for meant, talk in self._talks(node, scope, checked=True):
+        checks: list[Term] = []
+        for meant, talk in self._talks(node, scope, checks, checked=True):
             for when, performative, value in self._ways(node, talk, scope):
                 self.problems.spend("terms", 1, node.span)
                 feasible.append(when := both(meant, when))
@@ -164,7 +167,7 @@ class Acts(Feature):
                     said = team[Performatives].message(*talk[:2], performative, talk.topic, value)
                     timers = [team[Ledgers].start_timer(said, cycles, node.span)] if cycles else []
                     options.append(team.say(when, said, node.span, *timers))
-        return Act(Turn(tuple(options), negate(any_of(feasible))), speaks=True)
+        return Act(Turn(tuple(options), negate(any_of(feasible)), tuple(checks)), speaks=True)
 
     def _check_form(self, node: Speech) -> None:
         kind, _ = self.team.about(node.content)

@@ -17,7 +17,7 @@ from lisac.front.teams.channels import Channels
 from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.minds import Minds, Stance, firm, leaning
 from lisac.front.teams.performatives import Performatives
-from lisac.front.teams.program import Change, Option, Turn, always, earlier
+from lisac.front.teams.program import Change, Option, Term, Turn, always, earlier
 from lisac.front.teams.protocols import Protocols
 from lisac.front.teams.team import Feature, Team
 from lisac.ir.expressions import Expr, Ref, any_of, both, equals, negate, op
@@ -143,8 +143,10 @@ class Attitudes(Feature):
                 return [] if scope.dead else [Change(knowing.name, 0)]
             return self.minds.take(symbol, _stance(node.phrase))
 
-        cases = self.members.cases(sentence, scope, changes)
-        return Act(Turn(tuple(Option(when, tuple(made)) for when, made in cases)), speaks=False)
+        checks: list[Term] = []
+        cases = self.members.cases(sentence, scope, changes, checks)
+        options = tuple(Option(when, tuple(made)) for when, made in cases)
+        return Act(Turn(options, terms=tuple(checks)), speaks=False)
 
     # ---- Conditions
 

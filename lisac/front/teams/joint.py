@@ -1,6 +1,6 @@
 """The steps of team plans: binding a role, and having members act in parallel or jointly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
@@ -143,24 +143,27 @@ class Joint(Feature):
         return always([Change(role, first)])._replace(terms=(*terms.values(), best))
 
     def _allot(self, node: Allotment, step: syntax.Step, scope: Scope) -> syntax.Block:
-        span, parts = node.span, dict[_Call, Expr]()
-        for meant, call in self._parts(node, scope):
-            parts[call] = either(parts.get(call, 0), meant)
-        if not parts:
+        span, checks = node.span, list[Term]()
+        written = list(self._parts(node, scope, checks))
+        if not (parts := _by_call(written)):
             earnings = (option for option in step.options if isinstance(option, syntax.Earning))
             self.team.quantities.earnings(earnings, scope)  # A property may still name them.
             return ()
         if scope.dead:
             return (step._replace(effect=syntax.Wait(span, _checked(1, span))),)
         is_open = any_of(Ref(call.note) for call in parts)
-        starts = self._starts(node.jointness, parts)
+        starts = (
+            self._first_ready(written)
+            if node.jointness == "xor"
+            else self._starts(node.jointness, parts)
+        )
         changes = tuple(Change(call.note, 1, when) for call, when in starts.items())
-        calls = Act(always(changes), speaks=False)
+        calls = Act(always(changes)._replace(terms=tuple(checks)), speaks=False)
         if node.jointness:
             awaits = tuple((meant, _precondition(call.task.name)) for call, meant in parts.items())
             # Each doer tests itself, and pays for that search, whatever the others find.
             tests = (Term(f"{c.note} ready", both(m, self._is_ready(c))) for c, m in parts.items())
-            turn = calls.turn._replace(awaits=awaits, terms=tuple(tests))
+            turn = calls.turn._replace(awaits=awaits, terms=(*checks, *tests))
             calls = self._attempt(turn, any_of(starts.values()))
         waiting = syntax.Step(
             span, syntax.Wait(span, _checked(negate(is_open), span)), step.options
@@ -174,17 +177,22 @@ class Joint(Feature):
         if jointness == "and":
             everyone = all_of(either(negate(parts[call]), able[call]) for call in parts)
             return {call: both(meant, everyone) for call, meant in parts.items()}
-        if jointness == "or":
-            return able
-        values = list(able.values())
-        self.problems.spend("terms", len(values) ** 2, next(iter(parts)).span)
-        return {call: both(able[call], *map(negate, values[:at])) for at, call in enumerate(able)}
+        return able
+
+    def _first_ready(self, written: list[tuple[Expr, _Call]]) -> dict[_Call, Expr]:
+        """In the order of the text, where computed doers can name one part in several places."""
+        able = [both(meant, self._is_ready(call)) for meant, call in written]
+        self.problems.spend("terms", len(able) ** 2, written[0][1].span)
+        firsts = (both(able[at], *map(negate, able[:at])) for at in range(len(able)))
+        return _by_call(zip(firsts, (call for _, call in written), strict=True))
 
     def _is_ready(self, call: _Call) -> Expr:
         busy = either(Ref(call.note), Ref(doing_name(call.task.name)))
         return both(negate(busy), _precondition(call.task.name))
 
-    def _parts(self, node: Allotment, scope: Scope) -> Iterator[tuple[Expr, _Call]]:
+    def _parts(
+        self, node: Allotment, scope: Scope, checks: list[Term]
+    ) -> Iterator[tuple[Expr, _Call]]:
         """Each expansion has its own, but a part that leads back to its step is the same part."""
         team, members, calls = self.team, self.members, dict(self._callers)
         for share in node.shares:
@@ -201,7 +209,7 @@ class Joint(Feature):
                         self._unplayed[call.note] = call, {**self._callers, place: call}
                     return calls[place]
 
-                yield from members.cases(share.doer, inner, find)
+                yield from members.cases(share.doer, inner, find, checks)
 
     def _call(self, node: Allotment, leader: Scope, doer: str, task: Symbol) -> _Call:
         sentence = self.team.symbols.split(task.sentence)[1]
@@ -244,6 +252,14 @@ class Joint(Feature):
         *_, report = steps(plan.body)
         reports = equals(Ref(plan.name), report.number)
         team.after_hearing.append(always([Change(call.note, 0, reports)]))
+
+
+def _by_call(cases: Iterable[tuple[Expr, _Call]]) -> dict[_Call, Expr]:
+    """When any of each call's conditions holds."""
+    merged: dict[_Call, Expr] = {}
+    for when, call in cases:
+        merged[call] = either(merged.get(call, 0), when)
+    return merged
 
 
 def _precondition(task: str) -> Ref:

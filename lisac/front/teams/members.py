@@ -12,8 +12,9 @@ from lisac.front.expressions import Expressions
 from lisac.front.problems import GiveUp, Skip
 from lisac.front.quantities import Quantities
 from lisac.front.symbols import Scope
+from lisac.front.teams.program import Term
 from lisac.front.teams.symbols import SELF, TeamSymbols
-from lisac.ir.expressions import Expr, all_of, any_of, equals
+from lisac.ir.expressions import Expr, all_of, any_of, equals, has_guard
 from lisac.ir.sentences import key
 
 Found = TypeVar("Found")
@@ -137,9 +138,17 @@ class Members:
         )
 
     def cases(
-        self, sentence: syntax.Sentence, scope: Scope, find: Callable[[str], Found]
+        self,
+        sentence: syntax.Sentence,
+        scope: Scope,
+        find: Callable[[str], Found],
+        checks: list[Term],
     ) -> list[tuple[Expr, Found]]:
-        """What the sentence can be, each with when it is. A computed index must find something."""
+        """What the sentence can be, each with when it is.
+
+        A computed index must find something. That test is added to `checks`, for the step's turn
+        to work out: within a case's condition it would be lost whenever that is folded away.
+        """
         pieces, indices = self._sentences.template(sentence, scope)
         if not indices:
             return [(1, find(pieces[0]))]
@@ -156,7 +165,10 @@ class Members:
                 found.append((all_of(map(equals, indices, place)), find(text)))
         if not found:
             return [(1, find(next(iter(texts.values()))))]
-        valid = any_of(when for when, _ in found) if len(found) < len(texts) else 1
-        title = f"an index of `{' '.join(sentence.span.text.split())}` is out of range"
-        (when, first), *others = found
-        return [(self._sentences.guarded(valid, title, sentence.span, when), first), *others]
+        if len(found) < len(texts):
+            valid = any_of(when for when, _ in found)
+            title = f"an index of `{' '.join(sentence.span.text.split())}` is out of range"
+            checks.append(Term("index", self._sentences.guarded(valid, title, sentence.span, 1)))
+        else:
+            checks += [Term("index", index) for index in indices if has_guard(index)]
+        return found
