@@ -1,7 +1,7 @@
 """The value of every form of property on a `Graph`."""
 
 from fractions import Fraction
-from math import inf, isclose
+from math import inf, isclose, isfinite
 
 from lisac.ir.formulas import Always, Connective, Holds, Next, RewardUntil, RewardWithin, Until
 from tests.reference.arithmetic import RELATIONS, exact, value
