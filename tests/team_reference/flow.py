@@ -160,14 +160,15 @@ def _is_needed(cycle, read, need):
             is_due = place and place.line == at
             is_due = is_due and (read.agent.name, need.plan) not in cycle.finished
             return is_due and _may_bind(read, need.guard)
-        case ("called", Duty(_, leader, (number, at, position))):
+        case ("called", Duty(task, leader, (number, at))):
             place = cycle.old[leader].plans.get(number)
             is_due = place and (place.line, place.phase) == (at, "acting")
             is_due = is_due and (leader, number) not in cycle.finished
             if is_due:
-                share = cycle.team.agents[leader].code[number][at].step.does.shares[position]
-                doer = Thinker(cycle, cycle.team.agents[leader], pays=False).name(share.doer)
-                is_due = read.agent.name == (leader if doer == "me" else doer)
+                shares = cycle.team.agents[leader].code[number][at].step.does.shares
+                name = Thinker(cycle, cycle.team.agents[leader], pays=False).name
+                doers = [name(share.doer) for share in shares if share.task == task]
+                is_due = read.agent.name in [leader if it == "me" else it for it in doers]
         case at:
             is_due = place and place.line == at
     return is_due and _hold(read, need.guard)

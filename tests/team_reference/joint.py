@@ -32,10 +32,10 @@ def bind_role(cycle, agent, number, bind):
 
 def hand_out(cycle, leader, number, line, have):
     read, called = Thinker(cycle, leader), []
-    for position, share in enumerate(have.shares):
+    for share in have.shares:
         name = read.name(share.doer)
         doer = leader if name == "me" else cycle.team.agents[name]
-        called.append((doer, Duty(share.task, leader.name, (number, line, position))))
+        called.append((doer, Duty(share.task, leader.name, (number, line))))
     if have.jointly:
         ready = [
             (doer, duty)
@@ -56,9 +56,7 @@ def hand_out(cycle, leader, number, line, have):
 
 def have_reported(cycle, leader, number, line):
     return not any(
-        duty.to == leader.name
-        and isinstance(duty.occasion, tuple)
-        and duty.occasion[:2] == (number, line)
+        (duty.to, duty.occasion) == (leader.name, (number, line))
         for mind in cycle.now.values()
         for duty in mind.duties
     )

@@ -410,7 +410,14 @@ class Speaker:
                 shares.append(s.ForEach("k", s.Share(s.Name("Diver", s.Index("k")), task)))
             else:
                 shares.append(s.Share("me" if doer is self else self.address(doer), task))
+        # A deputy for a computed doer, so that the step can name one part in two places.
+        computed = [it for it in shares if isinstance(getattr(it, "doer", None), s.Name)]
+        shares += [s.Share(self._deputy(it), it.task) for it in computed]
         return s.Have(tuple(shares), dice.choice((None, "AND", "OR", "XOR")))
+
+    def _deputy(self, share):
+        is_constant = share.task == "Lift"
+        return "Diver 1" if is_constant else s.Name("Diver", s.Op(3, "-", share.doer.index))
 
     def address(self, other):
         if other.is_family and self.dice.maybe():

@@ -245,15 +245,18 @@ class Roster(Entries):
                 self._add_parts_of(have, leader, place)
 
     def _add_parts_of(self, have, leader, place):
-        for position, share in enumerate(have.shares):
-            duty = Duty(share.task, leader, (*place, position))
-            for name in s.spellings(share.doer):
-                doer = self.agents[leader if name == "me" else name]
-                body = (s.Step(s.Task(share.task)), s.Step(Report(duty)))
-                if not have.jointly:
-                    ready = doer.precondition(share.task)
-                    body = (s.When(s.Not(ready), (s.Step(s.Wait(ready)),)), *body)
-                doer.add_plan(s.Plan("part", None, duty, body))
+        parts = (
+            (leader if name == "me" else name, share.task)
+            for share in have.shares
+            for name in s.spellings(share.doer)
+        )
+        for name, task in dict.fromkeys(parts):
+            doer, duty = self.agents[name], Duty(task, leader, place)
+            body = (s.Step(s.Task(task)), s.Step(Report(duty)))
+            if not have.jointly:
+                ready = doer.precondition(task)
+                body = (s.When(s.Not(ready), (s.Step(s.Wait(ready)),)), *body)
+            doer.add_plan(s.Plan("part", None, duty, body))
 
     def _take_up(self, duty, agent):
         """Adds the plan for a request, and gives what can be forwarded, with the expert."""

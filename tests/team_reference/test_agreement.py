@@ -10,7 +10,23 @@ from lisac.front.teams.dialect import TEAM
 from tests.team_reference import campaign, printer
 from tests.team_reference.generator import random_team
 
-RARE_CORNERS = 1354, 1516, 2115, 2315, 2470, 2790, 2876, 3043, 3740, 3982, 4009, 4180, 4889
+RARE_CORNERS = (
+    1354,
+    1516,
+    2115,
+    2315,
+    2470,
+    2563,
+    2790,
+    2876,
+    3043,
+    3740,
+    3982,
+    4009,
+    4180,
+    4570,
+    4889,
+)
 SEEDS = *range(64), *RARE_CORNERS
 
 
