@@ -1,5 +1,7 @@
 """Where two features meet. Each value follows from the manual by hand."""
 
+import pytest
+
 from tests.teams.support import chance, edited, team, value
 
 SURVEY = """WORLD
@@ -191,6 +193,8 @@ def test_a_search_is_paid_for_even_if_the_rest_of_its_condition_can_never_hold()
     text = """AGENT A
         ATTENTION
         Size 2, radius 1.
+        COUNTERS
+        X. {0..1}
         INITIAL BELIEFS
         Fog.
         REASONING
@@ -198,7 +202,7 @@ def test_a_search_is_paid_for_even_if_the_rest_of_its_condition_can_never_hold()
         AGENT B
         CHANNELS
         A and B."""
-    for condition in ("leans to ^[Fog]", "^[Fog] and B owes me a reply"):
+    for condition in ("leans to ^[Fog]", "^[Fog] and B owes me a reply", "^[Fog] and ~knows #[X]"):
         compiled = team(edited(text, "CONDITION", condition))
         assert value(compiled, 'R{"retrievals"}=? [ C<=5 ]') == 5  # The copy is at the pointer.
 
@@ -217,3 +221,25 @@ def test_a_debt_that_cannot_arise_does_not_move_a_rule_before_observation():
     AGENT Boat
     """
     assert value(team(text), "P=? [ X ^[Diver: Mine] ]") == 1
+
+
+@pytest.mark.parametrize("never", ["~knows #[X]", "leans to ^[Fog]", "has no idea of ^[Fog]"])
+def test_an_attitude_that_cannot_arise_switches_nothing_off(never):
+    text = f"""AGENT A
+        COUNTERS
+        X. {{0..2}}
+        Y. {{0..2}}
+        PERCEPTION PROCESS
+        Fog. {{[], [0.5, 1, 0]}}
+        INITIAL ACTIONS
+        when {never}
+          [Ask B for #[Y].]
+        end
+        when knows #[Y]
+          +^[Go]
+        end
+        AGENT B
+        CHANNELS
+        A and B."""
+    assert value(team(text), "P=? [ F ^[Go] ]") == 0  # A asks for Y, and is never told.
+    assert value(team(edited(text, never, "false")), "P=? [ F ^[Go] ]") == 1

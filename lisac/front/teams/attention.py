@@ -142,14 +142,16 @@ class Attention(Feature):
         return op("pick", sentences.position(found, node.span), *values)
 
     def finish(self) -> None:
-        """A commitment or an attitude that can never arise must not fold its condition away.
+        """A commitment or an attitude that never changes must not fold its condition away.
 
         The member does not know that, and still searches for the notes that come before it.
         """
         team = self.team
         for member, span in list(self._declared.items())[:1]:
-            for name in [name for name, value in team.aliases.items() if value == 0]:
-                team.aliases[name] = Ref(team.counter(member, "[never]", range(1), span).name)
+            for name, value in list(team.aliases.items()):
+                if isinstance(value, int):
+                    never = Ref(team.counter(member, "[never]", range(1), span).name)
+                    team.aliases[name] = negate(never) if value else never
 
     def completed(self, program: Program) -> Program:
         if not self._memories:

@@ -18,7 +18,7 @@ from lisac.front.teams.members import Members
 from lisac.front.teams.messages import Kind, Said, Topic
 from lisac.front.teams.program import Change, Option, Turn, full_name, live
 from lisac.front.teams.symbols import TeamSymbols
-from lisac.ir.expressions import Expr
+from lisac.ir.expressions import Expr, Ref
 from lisac.ir.nodes import BeliefKind, RecordKind, Variable
 from lisac.ir.quantities import ONE
 from lisac.ir.sentences import key
@@ -127,7 +127,17 @@ class Team:
         return feature
 
     def add_condition(self, node: type, meaning: Callable[[Any, Scope], Expr]) -> None:
-        self.expressions.extensions[node] = meaning
+        """Only constants switch steps off, so such a condition hides a fixed value in an alias."""
+
+        def unfolded(written: Any, scope: Scope) -> Expr:
+            value = meaning(written, scope)
+            if scope.dead or not isinstance(value, int):
+                return value
+            name = f"[condition that is {value}]"
+            self.aliases[name], self.symbols.ranges[name] = value, (0, 1)
+            return Ref(name)
+
+        self.expressions.extensions[node] = unfolded
 
     def live_steps(self) -> Iterator[Step]:
         """Those of all plans so far that no constant switches off."""
