@@ -1,6 +1,6 @@
 """Finding every belief and its kind, before any condition is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -17,6 +17,8 @@ from lisac.front.sentences import Template
 from lisac.front.symbols import Scope, Symbol, shape
 from lisac.ir.nodes import BeliefKind
 from lisac.ir.quantities import ONE
+
+_Write = tuple[syntax.Added | syntax.Removed, Scope]
 
 _FALSE: Start = ((0, ONE),)
 _TRUE: Start = ((1, ONE),)
@@ -42,6 +44,7 @@ class Beliefs:
         self._families: set[str] = set()
         self._only_removed: dict[str, Symbol] = {}
         """The WORLD's notes that nothing declares or adds."""
+        self._postponed: list[_Write] = []
 
     def declare(self, entries: Entries) -> tuple[Belief, ...]:
         entries.check(
@@ -53,12 +56,24 @@ class Beliefs:
         )
         entries.check(syntax.Rule, self._defined)
         entries.check(syntax.InitialBelief, self._start)
-        with self._problems.muted():
-            for node, scope in _note_writes(entries, self._problems):
-                with suppress(Skip):
-                    self._notes(node, scope)
+        self._declare_notes(_note_writes(entries, self._problems))
         survivors(self._symbols.refuse_stand_in, self._only_removed.values())
         return tuple(self._beliefs.values())
+
+    def declare_postponed(self) -> list[Belief]:
+        """The notes whose indices read counters that have been declared since `declare`."""
+        known = len(self._beliefs)
+        writes, self._postponed = self._postponed, []
+        self._declare_notes(writes)
+        return list(self._beliefs.values())[known:]
+
+    def _declare_notes(self, writes: Iterable[_Write]) -> None:
+        with self._problems.muted():
+            for write in writes:
+                try:
+                    self._notes(*write)
+                except Skip:
+                    self._postponed.append(write)
 
     def _declare(self, node: syntax.Sentence, scope: Scope, kind: BeliefKind, span: Span) -> None:
         sentence = self._declared_text(node, scope)
@@ -142,9 +157,7 @@ class Beliefs:
             yield "".join(f"{piece}{at}" for piece, at in zip(pieces, (*place, ""), strict=True))
 
 
-def _note_writes(
-    entries: Entries, problems: Problems
-) -> Iterator[tuple[syntax.Added | syntax.Removed, Scope]]:
+def _note_writes(entries: Entries, problems: Problems) -> Iterator[_Write]:
     """The world's come first: if both parts write a note, the agent's write is the error."""
     for rule, scope in sorted(entries.of(syntax.Rule), key=lambda rule: rule[1].reader != "world"):
         if isinstance(rule.head, syntax.Added | syntax.Removed):

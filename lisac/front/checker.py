@@ -128,9 +128,10 @@ class Checker:
         counters = tuple(entries.check(syntax.CounterDeclaration, declarer.declare))
         planner = Plans(entries, expressions, quantities)
         planner.declare()
-        beliefs = Beliefs(expressions, declarer).declare(entries)
+        finder = Beliefs(expressions, declarer)
+        beliefs = finder.declare(entries)
         self._program = replace(self._program, beliefs=beliefs, counters=counters)
-        self._declare_more(entries, planner)
+        self._declare_more(entries, planner, finder)
 
         annotations = Annotations(expressions, quantities)
         percepts = entries.check(syntax.Percept, annotations.percept)
@@ -178,7 +179,7 @@ class Checker:
     def _entries(self) -> Entries:
         return Entries(self._tree, self._expressions)
 
-    def _declare_more(self, entries: Entries, planner: Plans) -> None:
+    def _declare_more(self, entries: Entries, planner: Plans, beliefs: Beliefs) -> None:
         """Every written name is declared by now, and no condition has been read."""
 
     def _completed(self, program: Program) -> Program:

@@ -97,6 +97,15 @@ def test_a_message_that_nobody_sends_is_a_warning():
     assert "never-set" not in {each.code for each in team(text.replace("Task", "dive")).findings}
 
 
+def test_a_commitment_that_no_message_makes_is_a_warning():
+    def codes(debt):
+        text = PAIR.format("[Request B to [Dive].]") + f"B to A.\nPROPERTIES\nP=? [ F {debt} ]"
+        return {each.code for each in team(text).findings}
+
+    assert "never-set" in codes("A owes B a reply")
+    assert "never-set" not in codes("B owes A a reply")
+
+
 def test_check_says_that_choices_see_the_whole_team():
     text = PAIR.format("+^[Go]") + "AGENT B\nPERCEPTION PROCESS\nCall.\n"
     [note] = team(text).check("Pmax=? [ F ^[Call] ]").notes

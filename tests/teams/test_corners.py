@@ -243,3 +243,38 @@ def test_an_attitude_that_cannot_arise_switches_nothing_off(never):
         A and B."""
     assert value(team(text), "P=? [ F ^[Go] ]") == 0  # A asks for Y, and is never told.
     assert value(team(edited(text, never, "false")), "P=? [ F ^[Go] ]") == 1
+
+
+SHALLOW, DEEP = (
+    "AGENT Diver\nCOUNTERS\nDepth. {0..3}\n",
+    "AGENT Sonar\nCOUNTERS\nDepth. {0..20, 9}\n",
+)
+
+
+@pytest.mark.parametrize(
+    "others", [SHALLOW + DEEP, DEEP + SHALLOW, "WORLD\nCOUNTERS\nDepth. {0..3}\n" + DEEP]
+)
+def test_a_copy_of_a_fact_has_room_for_every_declared_range(others):
+    text = f"""{others}
+        INFORMATION
+        Communication is proactive.
+        Static #[Depth].
+        AGENT Boat
+        EXECUTABLE PLANS
+        Whenever knows #[Depth] then +^[Informed].
+        CHANNELS
+        Sonar to Boat."""
+    assert value(team(text), "P=? [ F #[Boat: Depth] = 9 ]") == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "OBSERVATION\nSees #[N].\nWORLD\nCOUNTERS\nN. {1..3, random}",
+        "AGENT A\nCOUNTERS\nN. {1..3, random}\nINITIAL ACTIONS\n[Tell B #[N].]\nCHANNELS\nA to B.",
+    ],
+    ids=["seen", "told"],
+)
+def test_a_note_can_be_written_at_an_index_that_is_a_copy(source):
+    text = f"AGENT B\nINITIAL ACTIONS\nwait until knows #[N]\n+^[W <#[N]>]\n{source}"
+    assert value(team(text), "P=? [ F ^[W 2] ]") == pytest.approx(1 / 3)

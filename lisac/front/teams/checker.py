@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lisac.front.beliefs import Beliefs
 from lisac.front.checker import Checker
 from lisac.front.entries import Entries
 from lisac.front.plans import Plans
@@ -38,12 +39,13 @@ class TeamChecker(Checker):
         )
         return Entries(self._tree, self._expressions, lambda s: members.owners(s, s.kind in COMMON))
 
-    def _declare_more(self, entries: Entries, planner: Plans) -> None:
+    def _declare_more(self, entries: Entries, planner: Plans, beliefs: Beliefs) -> None:
         checkers = self._expressions, self._quantities, planner
         self._team = team = Team(self._program, self._members, self._symbols, entries, *checkers)
         team.features = {feature: feature(team) for feature in FEATURES}
         for feature in team.features.values():
             feature.declare()
+        team.beliefs |= {note.name: note for note in beliefs.declare_postponed()}
 
     def _starts_at_random(self) -> bool:
         return super()._starts_at_random() or self._team.starts_at_random

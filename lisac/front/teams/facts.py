@@ -148,10 +148,8 @@ class Facts(Feature):
         if topic.kind == "belief":
             own = team.note(member, topic.sentence, span)
         else:
-            original = team.counters[next(self.originals(topic)).name]
-            values = range(original.low, original.high + 1)
-            own = team.publish(team.counter(member, topic.sentence, values, span, original.modes))
-            team[Attitudes].minds.may_not_know(own)
+            originals = list(self.originals(topic))
+            own = team[Attitudes].minds.copy_counter(member, topic, originals, span)
         self._copies.add(own.name)
         return own
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lisac.diagnostics import Span
 from lisac.front import syntax
+from lisac.front.program import Program
 from lisac.front.symbols import Scope
 from lisac.front.teams.attitudes import Attitudes
 from lisac.front.teams.channels import Channels
@@ -56,6 +57,8 @@ class Ledgers(Feature):
         self._timed: dict[Owed, int] = {}
         self._written: dict[Owed, list[Span]] = {}
         """Each place where a condition reads the pattern."""
+        self._debts: dict[Span, list[Owed]] = {}
+        """The patterns of each `owes` that is not switched off."""
         self.receipts: dict[Said, tuple[Said, tuple[Expr, ...]]] = {}
         """The messages that have an ack of their own, with its cargo."""
         self._stated: dict[Owed, dict[int | None, int]] = {}
@@ -100,7 +103,10 @@ class Ledgers(Feature):
             if matter.content:
                 topic = self.team.topic_of(matter.content, scope)
                 self.team.require_topic(topic, matter.content.span, scope)
-        return self._read(Owed(holder, debtor, creditor, what, topic), node.span)
+        pattern = Owed(holder, debtor, creditor, what, topic)
+        if not scope.dead:
+            self._debts.setdefault(node.span, []).append(pattern)
+        return self._read(pattern, node.span)
 
     # ---- Policies
 
@@ -199,6 +205,14 @@ class Ledgers(Feature):
             for span in self._written.get(pattern, ()):
                 self.problems.spend("terms", len(fitting), span)
             self.team.aliases[self._asked[pattern]] = any_of(fitting)
+
+    def completed(self, program: Program) -> Program:
+        assert program.team
+        fitting = self._fitting()
+        impossible = tuple(
+            span for span, patterns in self._debts.items() if not any(map(fitting.get, patterns))
+        )
+        return replace(program, team=program.team._replace(impossible_debts=impossible))
 
     def _fitting(self) -> dict[Owed, list[Expr]]:
         """The commitments of each pattern that is asked for."""

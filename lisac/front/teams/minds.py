@@ -53,11 +53,17 @@ class Minds:
         if (own := team.own(member, topic)) or topic.kind == "task":
             return own
         symbols = (team.own(other, topic) for other in team.members.spans)
-        others = [team.counters[symbol.name] for symbol in symbols if symbol]
-        if not others:
-            return None
-        values = range(min(c.low for c in others), max(c.high for c in others) + 1)
-        copy = team.publish(team.counter(member, topic.sentence, values, span, others[0].modes))
+        others = [symbol for symbol in symbols if symbol]
+        return self.copy_counter(member, topic, others, span) if others else None
+
+    def copy_counter(
+        self, member: str, topic: Topic, originals: list[Symbol], span: Span
+    ) -> Symbol:
+        """A new counter that starts unknown, with room for the value of any of the originals."""
+        team, modes = self._team, originals[0].modes
+        alike = [team.counters[each.name] for each in originals if each.modes == modes]
+        values = range(min(c.low for c in alike), max(c.high for c in alike) + 1)
+        copy = team.publish(team.counter(member, topic.sentence, values, span, modes))
         self.may_not_know(copy)
         return copy
 

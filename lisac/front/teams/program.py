@@ -166,6 +166,8 @@ class Teamwork(NamedTuple):
     """Those that carry no message either way, and that no step or condition names."""
     idle_terms: tuple[tuple[str, Span], ...] = ()
     """Each objection or `Fails at` that no request can come to, after the reason."""
+    impossible_debts: tuple[Span, ...] = ()
+    """Each `owes` that reads a commitment which no message makes."""
     shares: tuple[tuple[str, str], ...] = ()
     """Each member and reward whose share is a reward too, under its full name."""
 
