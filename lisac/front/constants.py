@@ -98,7 +98,7 @@ def shown(value: Fraction) -> str:
 
 
 def _exact(value: Override) -> Fraction | None:
-    if isinstance(value, str | float):
+    if not isinstance(value, int | Fraction):  # Decimals and NumPy's numbers print as they are.
         text = re.sub(r"\s*/\s*", "/", plain(str(value))[: 3 * limits.NUMBER_DIGITS].strip())
         if not _NUMERAL.fullmatch(text) or re.search("/0+$", text):
             return None

@@ -12,6 +12,7 @@ from lisac.diagnostics import Diagnostic, Span
 from lisac.front import syntax
 
 _VALUE = re.compile(r"[\[(0-9]|(?:true|false)\b", re.I)
+_LAST_TERM_LIKE_A_STEP = re.compile(r"[\w\])]\s+[+-]#\[(?:[^\[\]]|\[[^\[\]]*\])*\]$")
 
 
 def layout_errors(entries: Sequence[syntax.Entry | syntax.Constant]) -> Iterator[Diagnostic]:
@@ -59,10 +60,21 @@ def _wrapped_sums(block: Sequence[syntax.Statement]) -> Iterator[Diagnostic]:
                     yield Diagnostic(title, span, hint)
     for statement in block:
         if isinstance(statement, syntax.When):
+            if _swallows_a_step(statement):
+                title = "the counter at the end of this condition is part of a sum, and no step"
+                hint = "put a step on a line of its own; in a sum, write a space after the sign"
+                yield Diagnostic(title, statement.condition.span, hint)
             yield from _wrapped_sums(statement.then)
             yield from _wrapped_sums(statement.otherwise or ())
         elif isinstance(statement, syntax.Repeat):
             yield from _wrapped_sums(statement.body)
+
+
+def _swallows_a_step(branch: syntax.When) -> bool:
+    condition = branch.condition.span
+    if branch.then and "\n" in condition.source.text[condition.end : branch.then[0].span.start]:
+        return False
+    return _LAST_TERM_LIKE_A_STEP.search(condition.text) is not None
 
 
 def _ends_in_a_number(node: object) -> bool:

@@ -142,6 +142,9 @@ class Quantities:
         if not 0 <= found.value <= 1:
             title = f"a probability is between 0 and 1, but this is {shown(found.value)}"
             raise self._problems.report(title, node.span, "write 25% as 0.25")
+        if found.value == 1 and node.span.text.isdecimal() and node.span.text.startswith("0"):
+            hint = "write a point after the first 0, or write 1"
+            raise self._problems.report("this probability would be 1", node.span, hint)
         self._require_a_double(found.value, node.span)
         return found
 

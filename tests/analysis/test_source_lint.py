@@ -33,6 +33,16 @@ TRAPS = [
     ("misspelt", WORK + "Whenever true then [Work] {fuel: 1} [Work] {feul: 9}", ("feul", "fuel")),
     (
         "misspelt",
+        WORK + "Whenever true then [Work] {energy: 1} [Work] {nergy: 9}",
+        ("{nergy", "{energy"),
+    ),
+    (
+        "misspelt",
+        "COUNTERS\nC. {0..3}\nINITIAL ACTIONS\n+#[C]\n+^[C]\nPROPERTIES\nP>0 [ F #[C] = 2 ]",
+        ("+^[C]", "+#[C]"),
+    ),
+    (
+        "misspelt",
         WORK
         + "uses Wheels Whenever true then [Work]\nuses Wheel Whenever true then wait until true",
         ("Wheel ", "Wheels "),

@@ -1,5 +1,8 @@
 """Text that looks as if it meant something else than the grammar says is refused."""
 
+from decimal import Decimal
+
+import numpy as np
 import pytest
 
 import lisac
@@ -68,3 +71,23 @@ def test_an_annotation_without_braces_declares_nothing(text):
 def test_a_heading_that_lacks_its_plural_is_no_sentence():
     with pytest.raises(lisac.LisaError, match="did you mean INITIAL ACTIONS"):
         lisac.loads("Initial beliefs\nReady.\nInitial action\n[Dive.]")
+
+
+@pytest.mark.parametrize("rest", ["end", "+^[Noted] end", "\n  end"])
+def test_a_branch_on_one_line_cannot_swallow_a_count(rest):
+    with pytest.raises(lisac.LisaError, match="part of a sum, and no step"):
+        lisac.loads(f"{PLAN}  when #[Rear] > 1 +#[Total] {rest}")
+    for total in ("1 + #[Total]", "1+#[Total]", "-#[Total]"):
+        lisac.loads(f"{PLAN}  when #[Rear] > {total} {rest}")
+
+
+@pytest.mark.parametrize("text", ["PROPERTIES\nP<=001 [ F true ]", "INITIAL BELIEFS\nFog. {01}"])
+def test_a_probability_that_lacks_its_point_is_not_one(text):
+    with pytest.raises(lisac.LisaError, match="this probability would be 1"):
+        lisac.loads(text)
+
+
+@pytest.mark.parametrize("quarter", [Decimal("0.25"), np.float32(0.25), np.float64(0.25)])
+def test_a_constant_can_be_any_kind_of_number(quarter):
+    program = lisac.loads("CONSTANTS\np = 1.\nINITIAL BELIEFS\nFog. {p}", {"p": quarter})
+    assert program.model.parameters["p"] == 0.25

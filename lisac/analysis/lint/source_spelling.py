@@ -22,6 +22,13 @@ def misspelt_names(facts: Facts) -> Iterator[Trap]:
         slip, meant = sorted(pair, key=lambda name: (name in facts.read, -beliefs[name].start))
         if slip not in facts.read:
             yield _trap(f"{slip} is never read, and is not {meant}", beliefs[slip], slip)
+    counters = {key(it.sentence): it.name for it in program.counters}
+    for name in sorted(facts.notes - facts.read.keys() - facts.told):
+        if counter := counters.get(key(facts.beliefs[name].sentence)):
+            title = f"{name} is a note that is never read, and is not the counter {counter}"
+            yield warning(
+                "misspelt", title, facts.beliefs[name].span, "for a counter, write #", name
+            )
     rewards = [
         (it.name, facts.beliefs[p.belief].span) for p in program.percepts for it in p.rewards
     ]
@@ -69,7 +76,7 @@ def _options_as_rewards(uses: list[tuple[str, Span]]) -> Iterator[Trap]:
 
 def _rarer_of_two(kind: str, uses: list[tuple[str, Span]]) -> Iterator[Trap]:
     counts, places = Counter(name for name, _ in uses), dict(reversed(uses))
-    for pair in _lookalikes(places):
+    for pair in _lookalikes(places, from_first_letter=True):
         slip, meant = sorted(pair, key=lambda name: (counts[name], -places[name].start))
         yield _trap(f"`{slip}` and `{meant}` are two {kind}", places[slip], slip)
 
@@ -78,7 +85,9 @@ def _trap(title: str, span: Span, name: str) -> Trap:
     return warning("misspelt", title, span, "if they are one thing, spell them alike", name)
 
 
-def _lookalikes(names: Collection[str]) -> Iterator[tuple[str, str]]:
+def _lookalikes(
+    names: Collection[str], from_first_letter: bool = False
+) -> Iterator[tuple[str, str]]:
     """Each pair that differs by one slip. One member stands for a whole family."""
     spellings = {re.sub(r"\d+", "0", key(name)): name for name in names}
     squeezed: dict[str, str] = {}
@@ -86,17 +95,19 @@ def _lookalikes(names: Collection[str]) -> Iterator[tuple[str, str]]:
         other = squeezed.setdefault(re.sub(r"[-_' ](?!(?<=[ \[]-)0)", "", spelling), name)
         if other != name:
             yield name, other
-        yield from ((name, spellings[it]) for it in _slips(spelling) if it in spellings)
+        slips = _slips(spelling, from_first_letter)
+        yield from ((name, spellings[it]) for it in slips if it in spellings)
 
 
-def _slips(text: str) -> Iterator[str]:
+def _slips(text: str, from_first_letter: bool) -> Iterator[str]:
     """The text with a letter left out, or two swapped.
 
     Other changes often make another word, as in Packed and Picked, Blocked and Locked, or
-    Charged and Charge.
+    Charged and Charge. So does the first letter of a short word, as in Track and Rack.
     """
     for word in _WORD.finditer(text):
-        for at in range(word.start() + 1, word.end()):
+        kept = 0 if from_first_letter and len(word[0]) > 5 else 1
+        for at in range(word.start() + kept, word.end()):
             before, letter, after = text[:at], text[at], text[at + 1 :]
             is_last = at + 1 == word.end()
             if not (is_last and letter in "dnr"):
