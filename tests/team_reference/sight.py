@@ -132,7 +132,7 @@ def change_views(cycle, agent):
     for each in seers:
         for fact in each.facts:
             cycle.notice(agent, each.teammate, fact.name, 0)
-            if read.knows(fact.name):
+            if isinstance(fact, s.Counter) or read.knows(fact.name):
                 cycle.fired("a teammate is believed to see a fact")
                 held = s.BELIEVES if isinstance(fact, s.Counter) else read.value(fact.name)
                 read.mind.views[each.teammate, fact.name] = held

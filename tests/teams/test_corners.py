@@ -278,3 +278,18 @@ def test_a_copy_of_a_fact_has_room_for_every_declared_range(others):
 def test_a_note_can_be_written_at_an_index_that_is_a_copy(source):
     text = f"AGENT B\nINITIAL ACTIONS\nwait until knows #[N]\n+^[W <#[N]>]\n{source}"
     assert value(team(text), "P=? [ F ^[W 2] ]") == pytest.approx(1 / 3)
+
+
+def test_a_teammate_is_believed_to_know_a_counter_that_the_member_does_not():
+    text = """WORLD
+        COUNTERS
+        Depth. {0..3, random}
+        AGENT Boat
+        OBSERVATION
+        Sees #[Depth] while #[Depth] = 3.
+        Believes Diver sees #[Depth].
+        AGENT Diver
+        OBSERVATION
+        Sees #[Depth]."""
+    question = "P=? [ F Boat believes Diver knows #[Depth] and ~Boat knows #[Depth] ]"
+    assert value(team(text), question) == pytest.approx(0.75)

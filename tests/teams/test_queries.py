@@ -81,3 +81,23 @@ def test_answers_agree_with_brute_force():
         assert answered(*case) == expected(*case), seed
         kinds.add(expected(*case)[0])
     assert kinds == {"notify", "correction", "suggestion"}
+
+
+def test_a_word_that_a_row_nearly_has_gets_a_warning():
+    def codes(word):
+        text = f"""QUERIES
+            Other. {{Boats: Colour != {word}}}
+            AGENT Buyer
+            INITIAL ACTIONS
+            [Ask Yard for [Other].]
+            AGENT Yard
+            PROTOCOLS
+            Subscribes to MCP.
+            TABLES
+            Boats. {{Colour}} {{red}} {{yellow}}
+            CHANNELS
+            Buyer and Yard."""
+        return {each.code for each in team(text).findings}
+
+    assert all("misspelt" in codes(word) for word in ("rde", "yelow"))
+    assert not any("misspelt" in codes(word) for word in ("red", "green"))

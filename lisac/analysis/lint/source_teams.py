@@ -20,6 +20,8 @@ def team_traps(facts: Facts, team: Teamwork) -> Iterator[Trap]:
     for reason, span in team.idle_terms:
         hint = "it applies only when MCP takes up a request for that very task"
         yield warning("unused", f"{reason}, so this has no effect", span, hint)
+    for span, meant in team.query_slips:
+        yield warning("misspelt", f"no row has `{span.text}`", span, f"did you mean `{meant}`?")
     for span in team.impossible_debts:
         hint = "the one who must answer stands first, and owes a reply, an ack or an act"
         yield warning(

@@ -73,11 +73,11 @@ class Maintenance(Feature):
         self._renew(member, topic, when)
 
     def _suppose(self, member: str, observer: str, topic: Topic, when: Expr) -> None:
-        """The observer is taken to see what the member itself believes, if anything."""
+        """The observer is taken to know a counter, and to hold a proposition as the member does."""
         self._supposed += self.team[Proactive].knew(member, observer, topic, 0, when)
         own, view = self.team.own(member, topic), self._minds.views.get((member, observer, topic))
         if own and view and topic.kind == "counter":
-            self._supposed.append(Change(view.name, 1, both(when, self._minds.knows(own))))
+            self._supposed.append(Change(view.name, 1, when))
         elif own and view:
             for stance in (Stance.BELIEVES, Stance.DISBELIEVES):
                 holds = both(when, self._minds.holds(own, stance))

@@ -168,6 +168,8 @@ class Teamwork(NamedTuple):
     """Each objection or `Fails at` that no request can come to, after the reason."""
     impossible_debts: tuple[Span, ...] = ()
     """Each `owes` that reads a commitment which no message makes."""
+    query_slips: tuple[tuple[Span, str], ...] = ()
+    """Each word of a query that no row has, with the word of a row that is nearly the same."""
     shares: tuple[tuple[str, str], ...] = ()
     """Each member and reward whose share is a reward too, under its full name."""
 

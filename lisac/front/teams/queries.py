@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import ClassVar, NamedTuple
 
@@ -9,7 +10,7 @@ from lisac.diagnostics import Span
 from lisac.front import limits, syntax
 from lisac.front.constants import shown
 from lisac.front.problems import Skip, every
-from lisac.front.program import belief_name, counter_name
+from lisac.front.program import Program, belief_name, counter_name
 from lisac.front.sections import Form
 from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.answers import Answer, Constraint, Row, Value, answer
@@ -20,7 +21,7 @@ from lisac.front.teams.performatives import Performatives
 from lisac.front.teams.program import Change, full_name
 from lisac.front.teams.protocols import Protocols
 from lisac.front.teams.team import Feature, Team
-from lisac.ir.sentences import key
+from lisac.ir.sentences import closest, key
 
 _NUMBER = re.compile(r"-?\d{1,100}(/[1-9]\d{0,99}|(\.\d{1,100})?([eE][+-]?\d{1,2})?)", re.A)
 _LOGIC = re.compile(r"^not | (?:and|or) ", re.I)
@@ -73,6 +74,7 @@ class Queries(Feature):
         """By asker and holder."""
         self._rows: dict[tuple[str, str], list[Row]] = {}
         self._learnt: dict[Said, tuple[Change, ...]] = {}
+        self._slips: dict[Span, str] = {}
 
     def declare(self) -> None:
         self.team.entries.check(Table, self._table)
@@ -208,12 +210,26 @@ class Queries(Feature):
             title = f"`{node.value.text}` is one value, and no row has it"
             hint = "write each constraint by itself, as in Colour != red, Colour != blue"
             raise self.problems.report(title, node.value.span, hint)
+        if isinstance(value, str):
+            self._note_slip(node.value, value, {str(row[column]) for row in rows})
         for row, written in zip(rows, table.rows[1:], strict=True):
             if isinstance(row[column], Fraction) != is_numeric:
                 cell = written.cells[column]
                 title = f"`{cell.text}` cannot be compared with `{node.value.text}`"
                 raise self.problems.report(title, cell.span, "make both numbers, or both words")
         return Constraint(column, node.relation, value)
+
+    def _note_slip(self, written: syntax.Text, value: str, column: set[str]) -> None:
+        """To ask for what no row has is legal, but not likely if a row has nearly that word."""
+        if value in column or any(map(str.isdigit, value)):
+            return
+        swapped = (word for word in sorted(column) if sorted(word) == sorted(value))
+        if meant := next(swapped, None) or closest(value, sorted(column), likeness=0.85):
+            self._slips[written.span] = meant
+
+    def completed(self, program: Program) -> Program:
+        assert program.team
+        return replace(program, team=program.team._replace(query_slips=(*self._slips.items(),)))
 
     def heard(self, said: Said) -> tuple[Change, ...]:
         return self._learnt.get(said, ())

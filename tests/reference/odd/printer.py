@@ -294,7 +294,7 @@ class Printer:
 
     def block(self, keyword, statements):
         """After a keyword, but not after a condition, it can begin on the same line."""
-        opening = f" {self.word(keyword)}{self.pick(' ', ' ', '. ')}" if keyword else "\n"
+        opening = f" {self.word(keyword)}{self.pick(' ', ' ', '. ')}" if keyword else "\n "
         return opening + self.body(statements, ".") + ("\n" if statements else "")
 
     def statement(self, statement):
