@@ -54,8 +54,8 @@ class Subscriber:
         asker = self.message.asker if performative in ("agree", "refuse") else None
         self._say(self.sender, Message(performative, self.topic, value, asker, answer))
 
-    def _owes_reply(self, asker):
-        return (self.agent.name, asker, "reply", self.topic) in self.mind.ledger
+    def _owes_reply(self, asker, topic=None):
+        return (self.agent.name, asker, "reply", topic or self.topic) in self.mind.ledger
 
     def _answer_question(self):
         if not self._owes_reply(self.sender):
@@ -89,7 +89,7 @@ class Subscriber:
     # ---- Forwarding
 
     def _expert(self, duty):
-        return self.team.expert(self.agent, self.topic, duty.to)
+        return self.team.expert(self.agent, duty.task, duty.to)
 
     def _conversation(self, duty):
         return self.team.first_asker(self.agent, duty)
@@ -103,12 +103,13 @@ class Subscriber:
             self._reply("refuse")
         return expert
 
-    def _askers(self, expert):
+    def _askers(self, expert, topic=None):
         """What the member can forward to this expert."""
+        wanted = (self.agent.name, topic or self.topic, expert)
         return [
             duty
             for duty, hearer in self.team.requests
-            if (hearer, duty.task, self._expert(duty)) == (self.agent.name, self.topic, expert)
+            if (hearer, duty.task, self._expert(duty)) == wanted
         ]
 
     def _in_conversation(self, expert, name):
@@ -134,13 +135,16 @@ class Subscriber:
         self._say(duty.to, message)
 
     def _relay_answer(self):
-        message, is_value = self.message, is_statement(self.team, self.message)
-        for duty in self._askers(self.sender) if is_value else self._concerned():
-            if self._owes_reply(duty.to) and is_value:
-                performative = "inform-ref" if self.topic in self.team.counters else "inform"
-                self._relay(duty, Message(performative, *stated(message)[0]))
-            elif self._owes_reply(duty.to):
-                self._relay(duty, message._replace(asker=duty.occasion))
+        if not is_statement(self.team, self.message):
+            for duty in self._concerned():
+                if self._owes_reply(duty.to):
+                    self._relay(duty, self.message._replace(asker=duty.occasion))
+            return
+        for topic, value in stated(self.message):
+            performative = "inform-ref" if topic in self.team.counters else "inform"
+            for duty in self._askers(self.sender, topic):
+                if self._owes_reply(duty.to, topic):
+                    self._relay(duty, Message(performative, topic, value))
 
     def _relay_reply(self):
         before, askers = self.cycle.old[self.agent.name].relays, self._concerned()

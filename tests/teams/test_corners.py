@@ -293,3 +293,45 @@ def test_a_teammate_is_believed_to_know_a_counter_that_the_member_does_not():
         Sees #[Depth]."""
     question = "P=? [ F Boat believes Diver knows #[Depth] and ~Boat knows #[Depth] ]"
     assert value(team(text), question) == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("asked", [["X"], ["Y"], ["X", "Y"]])
+def test_a_forwarder_relays_the_counters_of_a_generated_message(asked):
+    questions = "\n".join(f"[Ask Hub for #[{name}].]" for name in asked)
+    text = f"""INFORMATION
+        Communication is proactive.
+        Static #[X], #[Y].
+        AGENT Asker
+        INITIAL ACTIONS
+        {questions}
+        AGENT Hub
+        PROTOCOLS
+        Subscribes to MCP.
+        Believes Expert is competent about #[X].
+        Believes Expert is competent about #[Y].
+        REASONING
+        If #[X] > 1 then ^[Deep].
+        AGENT Expert
+        COUNTERS
+        X. {{0..3, random}}
+        Y. {{0..3, random}}
+        CHANNELS
+        Asker and Hub.
+        Hub to Expert.
+        Expert to Hub. {{[1, 6, 0]}}"""
+    compiled = team(text)
+    for name in "XY":
+        learns = f"P=? [ F Asker knows #[{name}] and #[Asker: {name}] = #[Expert: {name}] ]"
+        assert value(compiled, learns) == (name in asked)
+
+
+def test_a_hearer_can_be_named_like_the_article():
+    text = """AGENT A <a> for each a in 1..2
+        AGENT B
+        INITIAL BELIEFS
+        Fog.
+        INITIAL ACTIONS
+        [Tell A 2 that ^[Fog].]
+        CHANNELS
+        For each a in 1..2: B to A <a>."""
+    assert [value(team(text), f"P=? [ F B gives A {a} an inform ]") for a in (1, 2)] == [0, 1]

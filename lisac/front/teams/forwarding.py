@@ -1,15 +1,17 @@
 """Forwarded requests and questions: which asker each reply of the expert is relayed to."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lisac.front.teams.channels import Channels
+from lisac.front.teams.facts import Facts
 from lisac.front.teams.ledgers import Ledgers, Owed
 from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.performatives import Performatives
-from lisac.front.teams.program import Change, Option, earlier
+from lisac.front.teams.program import Change, Option, cargo_name, earlier
 from lisac.front.teams.protocols import Protocols
 from lisac.front.teams.team import Feature, Team
-from lisac.ir.expressions import Expr, Ref, any_of, both, either, negate
+from lisac.ir.expressions import Expr, Ref, any_of, both, either, equals, negate
 
 _REPORTS = ("propose-discharge", "failure")
 _RELAYED = ("agree", "negative-reply", "counter-offer", *_REPORTS)
@@ -74,7 +76,7 @@ class Forwarding(Feature):
         if case not in (cases := self._cases.setdefault((member, topic), [])):
             cases.append(case)
             for heard in self._heard.get((member, topic), ()):
-                self._relay(heard, case)
+                self._relay(heard, topic, case)
 
     def _origin(self, said: Said, expert: str) -> str:
         """Only a subscriber repeats it, and only where others may ask the same is it needed."""
@@ -87,24 +89,48 @@ class Forwarding(Feature):
         return said.origin or (said.sender if is_shared else "")
 
     def react(self, said: Said) -> None:
-        self._heard.setdefault((said.receiver, said.topic), []).append(said)
-        for case in self._cases.get((said.receiver, said.topic), ()):
-            self._relay(said, case)
+        for topic in self._topics(said):
+            self._heard.setdefault((said.receiver, topic), []).append(said)
+            for case in self._cases.get((said.receiver, topic), ()):
+                self._relay(said, topic, case)
 
-    def _relay(self, said: Said, case: _Case) -> None:
-        if not (onward := self._onward(said, case)):
-            return
+    def _topics(self, said: Said) -> tuple[Topic, ...]:
+        return self.team[Facts].of[said.topic].parts if said.has_cargo else (said.topic,)
+
+    def _relay(self, said: Said, topic: Topic, case: _Case) -> None:
         team, member = self.team, said.receiver
-        options = team.answers.setdefault((said.sender, member, case.asker, case.asker_origin), [])
-        if said.topic.kind != "task":
-            is_open = team[Ledgers].holds(Owed(member, member, case.asker, "reply", said.topic))
-            options.append(answering(team, said, both(said.arrives, is_open), onward))
+        turn = (said.sender, member, case.asker, case.asker_origin)
+        if topic.kind != "task":
+            for when, onward in self._answers(said, topic, case):
+                is_open = team[Ledgers].holds(Owed(member, member, case.asker, "reply", topic))
+                # One message can answer several of the asker's questions, each in its own turn.
+                key = turn if topic == said.topic else (*turn, topic.name)
+                option = answering(team, said, both(said.arrives, when, is_open), onward)
+                team.answers.setdefault(key, []).append(option)
             return
+        if not (reply := self._onward(said, case)):
+            return
+        options = team.answers.setdefault(turn, [])
         self._relays.setdefault(said, []).append(case)
         applies, changes = _applies(said, case), self._changes(said, case)
-        options.append(answering(team, said, both(said.arrives, applies), onward, *changes))
+        options.append(answering(team, said, both(said.arrives, applies), reply, *changes))
         if self._is(said, "cancel"):
             options.append(Option(both(said.arrives, negate(applies)), changes))
+
+    def _answers(self, said: Said, topic: Topic, case: _Case) -> Iterator[tuple[Expr, Said]]:
+        """What the message may give the asker of a question, each after when it does."""
+        team, lattice = self.team, self.team[Performatives]
+        if not said.has_cargo:
+            if onward := self._onward(said, case):
+                yield 1, onward
+        elif said.sender == case.expert and lattice.informs(said):
+            position = self._topics(said).index(topic)
+            told = Ref(cargo_name(f"{said.sender} to {said.receiver}", position))
+            source = team[Facts].copy(said.sender, topic, team.messages[said])
+            low, high = team.symbols.ranges[source.name]
+            for value in range(low, high + 1):
+                onward = lattice.message(said.receiver, case.asker, "inform-ref", topic, value)
+                yield equals(told, value), onward
 
     def _onward(self, said: Said, case: _Case) -> Said | None:
         lattice, member = self.team[Performatives], said.receiver

@@ -26,7 +26,7 @@ _MORE_STOPS = "otherwise|wait|repeat|with +(?:least|most)|(?-i:U)"
 _WORD = rf"{LETTER}+(?:-{LETTER}+)*"
 _STOP = rf"(?:{'|'.join(_STOPS.split())}|{_MORE_STOPS})(?!{LETTER}|-{LETTER})"
 _PHRASES = {
-    "PERFORMATIVE": re.compile(rf"an? +(?!an? )({_WORD}(?: +(?!{_STOP}){_WORD})*)", re.I),
+    "PERFORMATIVE": re.compile(rf"an? +(?!(?:\d+ +)?an? )({_WORD}(?: +(?!{_STOP}){_WORD})*)", re.I),
     "CELL": re.compile(r"([^\s,:{}\[\]<>=!≤≥≠](?:[^\n,:{}\[\]<>=!≤≥≠]|(?<=\d):(?=\d))*)"),
 }
 _CONTINUATIONS = frozenset(map(literal, ["holds", "unacknowledged", "while", "with", "where"]))
