@@ -2,6 +2,7 @@
 
 import pytest
 
+import lisac
 from tests.teams.support import chance, edited, team, value
 
 SURVEY = """WORLD
@@ -335,3 +336,23 @@ def test_a_hearer_can_be_named_like_the_article():
         CHANNELS
         For each a in 1..2: B to A <a>."""
     assert [value(team(text), f"P=? [ F B gives A {a} an inform ]") for a in (1, 2)] == [0, 1]
+
+
+def test_every_counter_of_a_fact_must_have_the_same_modes_at_both_ends():
+    text = """INFORMATION
+        Communication is proactive.
+        Static #[X], #[Light].
+        AGENT A
+        COUNTERS
+        X. {0..2, 1}
+        Light. {Red, Green}
+        AGENT B
+        COUNTERS
+        Light. {Green, Red}
+        REASONING
+        If knows #[X] and #[Light] = Green then +^[Goes].
+        CHANNELS
+        A to B."""
+    with pytest.raises(lisac.LisaError, match="differ in their modes"):
+        team(text)
+    assert value(team(edited(text, "{Green, Red}", "{Red, Green}")), "P=? [ F ^[Goes] ]") == 0

@@ -196,12 +196,14 @@ class Attitudes(Feature):
     # ---- Messages
 
     def react(self, said: Said) -> None:
-        if said.topic.kind != "counter":
-            return
-        span, parties = self.team.messages[said], (said.sender, said.receiver)
-        first, second = (self.minds.share(member, said.topic, span) for member in parties)
+        if said.topic.kind == "counter":
+            self.share_counter((said.sender, said.receiver), said.topic, self.team.messages[said])
+
+    def share_counter(self, parties: tuple[str, str], topic: Topic, span: Span) -> None:
+        """A mode travels as its number, so both must number their modes alike."""
+        first, second = (self.minds.share(member, topic, span) for member in parties)
         if not (first and second):
-            self.team.symbols.unknown(self.team.symbols.counters, said.topic.sentence, span)
+            self.team.symbols.unknown(self.team.symbols.counters, topic.sentence, span)
         elif first.modes != second.modes:
             title = f"{first.name} and {second.name} differ in their modes"
             self.problems.report(title, span, "declare them alike, or rename one")

@@ -78,6 +78,8 @@ class Proactive(Feature):
             return
         said = _carrying(fact, ends)
         self._carried[said] = fact
+        for part in fact.parts:
+            team[Attitudes].share_counter(ends, part, fact.span)
         self._channels.carry(ends, self._ranges(ends[0], fact))
         if self._awaits_ack(ends):
             self._ask_receipt(fact, ends)
