@@ -356,3 +356,9 @@ def test_every_counter_of_a_fact_must_have_the_same_modes_at_both_ends():
     with pytest.raises(lisac.LisaError, match="differ in their modes"):
         team(text)
     assert value(team(edited(text, "{Green, Red}", "{Red, Green}")), "P=? [ F ^[Goes] ]") == 0
+
+
+@pytest.mark.parametrize("use", ["OBSERVATION\nSees #[N].", "INFORMATION\nStatic #[N]."])
+def test_a_counter_with_a_faulty_start_can_still_be_copied(use):
+    with pytest.raises(lisac.LisaError, match="rando"):
+        team(f"WORLD\nCOUNTERS\nN. {{0..2, rando}}\nAGENT A\n{use}")

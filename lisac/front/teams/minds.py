@@ -15,6 +15,7 @@ from lisac.front.teams.messages import Topic
 from lisac.front.teams.program import Change
 from lisac.front.teams.team import Team
 from lisac.ir.expressions import Expr, Ref, both, either, equals, negate
+from lisac.ir.intervals import hull
 from lisac.ir.quantities import ONE
 
 
@@ -61,9 +62,8 @@ class Minds:
     ) -> Symbol:
         """A new counter that starts unknown, with room for the value of any of the originals."""
         team, modes = self._team, originals[0].modes
-        alike = [team.counters[each.name] for each in originals if each.modes == modes]
-        values = range(min(c.low for c in alike), max(c.high for c in alike) + 1)
-        copy = team.publish(team.counter(member, topic.sentence, values, span, modes))
+        low, high = hull([team.symbols.ranges[it.name] for it in originals if it.modes == modes])
+        copy = team.publish(team.counter(member, topic.sentence, range(low, high + 1), span, modes))
         self.may_not_know(copy)
         return copy
 
