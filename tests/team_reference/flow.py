@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tests.team_reference import structure as s
 from tests.team_reference.messages import assume_heard, send
-from tests.team_reference.reading import Knower, Thinker, claimed
+from tests.team_reference.reading import Thinker, claimed
 from tests.team_reference.roster import Duty, Jump, constant
 from tests.team_reference.sight import inferable, visible
 from tests.team_reference.state import Message
@@ -192,7 +192,7 @@ def _hold(read, guard):
 def ask(cycle, agent, flow):
     team, read = cycle.team, Thinker(cycle, agent)
     for fact in dict.fromkeys(team.dynamic.values()):
-        if all(map(Knower(cycle, agent).knows, fact)):
+        if all(map(Thinker(cycle, agent, pays=False).knows, fact)):
             read.mind.pauses.pop(fact, None)
         providers = [
             name

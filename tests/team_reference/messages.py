@@ -49,8 +49,10 @@ def send(cycle, agent, hearer, message, timeout=None):
 
 def assume_heard(cycle, agent, hearer, message):
     for sentence, value in stated(message):
-        view = s.BELIEVES if sentence in cycle.team.counters else value
-        cycle.now[agent.name].views[hearer, sentence] = view
+        mind, view = cycle.now[agent.name], value
+        if sentence in cycle.team.counters:
+            view = s.BELIEVES * (mind.counters.get(sentence, 0) == value)
+        put(mind.views, (hearer, sentence), view)
 
 
 def hear(cycle, sender, agent, message):
@@ -118,6 +120,13 @@ def compare_counters(cycle):
 def _book(team, mind, sender, receiver, message, *, is_hearing=False):
     """Follows the policies, and gives the commitments that they add."""
     value = message.value if is_statement(team, message) else None
+    echo = message.value if is_hearing and message.performative == "ack" else None
+    if message.cargo:
+        (_, first), *_ = message.cargo
+        if not is_hearing:
+            value = first
+        elif message.performative == "ack" and team.is_lossy((receiver, sender)):
+            echo = first
     occasions = ["always"]
     if is_statement(team, message):
         occasions.append("value")
@@ -133,8 +142,7 @@ def _book(team, mind, sender, receiver, message, *, is_hearing=False):
         for operation in ("deletes", "adds")
     )
     for debt in deleted:
-        is_echo = is_hearing and message.performative == "ack" and message.value is not None
-        if not (is_echo and debt[2] == "ack" and mind.ledger.get(debt) != message.value):
+        if not (echo is not None and debt[2] == "ack" and mind.ledger.get(debt) != echo):
             mind.ledger.pop(debt, None)
             mind.deadlines.pop(debt, None)
     added = [debt for debt in added if _can_be_paid(team, *debt[:3])]

@@ -211,10 +211,18 @@ class Attitudes(Feature):
     def sent(self, said: Said) -> Iterator[Change]:
         view = self.minds.views.get((said.sender, said.receiver, said.topic))
         is_lossy = self.team[Channels].is_lossy(said.sender, said.receiver)
-        if view and self.team[Performatives].states(said) and not is_lossy:
-            yield Change(
-                view.name, int(firm(said.value or 0)) if said.topic.kind == "belief" else 1
-            )
+        if is_lossy or not (view and self.team[Performatives].states(said)):
+            return
+        if said.topic.kind == "belief":
+            yield Change(view.name, int(firm(said.value or 0)))
+            return
+        # What a forwarder relays need not be its own value.
+        own = self.team.own(said.sender, said.topic)
+        relays = (said.sender, said.topic) in self.team[Protocols].experts
+        is_own = equals(Ref(own.name), said.value or 0) if own and relays else 1
+        yield Change(view.name, 1, is_own)
+        if relays:
+            yield Change(view.name, 0, negate(is_own))
 
     def heard(self, said: Said) -> Iterator[Change]:
         lattice, topic, value = self.team[Performatives], said.topic, said.value

@@ -15,9 +15,10 @@ from lisac.front.teams.core import Matter
 from lisac.front.teams.hearing import Hearing
 from lisac.front.teams.messages import Said, Topic
 from lisac.front.teams.performatives import ACT, Performatives
-from lisac.front.teams.program import Change, Option, Turn, always
+from lisac.front.teams.program import Change, Option, Turn, always, cargo_name
 from lisac.front.teams.team import Feature, Team
 from lisac.ir.expressions import Expr, Ref, any_of, both, equals, negate, op
+from lisac.ir.intervals import Interval, hull, interval
 from lisac.ir.nodes import Variable
 from lisac.ir.teams import Commitment
 
@@ -61,8 +62,8 @@ class Ledgers(Feature):
         """The patterns of each `owes` that is not switched off."""
         self.receipts: dict[Said, tuple[Said, tuple[Expr, ...]]] = {}
         """The messages that have an ack of their own, with its cargo."""
-        self._stated: dict[Owed, dict[int | None, int]] = {}
-        """For each ack that a sender can be owed, a number for each value that it may repeat."""
+        self._stated: dict[Owed, set[Interval | None]] = {}
+        """For each ack that a sender can be owed, the values that it may repeat."""
 
     def holds(self, pattern: Owed) -> Expr:
         name = self._asked.setdefault(pattern, f"ledger {len(self._asked)}")
@@ -132,46 +133,66 @@ class Ledgers(Feature):
         ack = Owed(said.receiver, said.receiver, said.sender, "ack", said.topic)
         if self._entries(said, said.receiver).get(ack) and said.performative != "ack":
             lattice = team[Performatives]
-            value = self._repeated(said)
-            values = self._stated.setdefault(ack._replace(holder=said.sender), {})
-            values.setdefault(value, len(values))
+            stated = self._statement(said)
+            values = None if stated is None else interval(stated, team.symbols.ranges)
+            self._stated.setdefault(ack._replace(holder=said.sender), set()).add(values)
+            value = said.value if lattice.states(said) else None
             plain = lattice.message(said.receiver, said.sender, "ack", said.topic, value)
             answer, cargo = self.receipts.get(said, (plain, ()))
             option = team.say(both(said.arrives, self.holds(ack)), answer, span)
             options = team.last_words.setdefault((said.receiver, said.sender), [])
             options.append(option._replace(cargo=cargo))
 
-    def _repeated(self, said: Said) -> int | None:
-        return said.value if self.team[Performatives].states(said) else None
+    def _statement(self, said: Said) -> Expr | None:
+        """The value that it states of its topic, as it is sent."""
+        if not self.team[Performatives].informs(said):
+            return None
+        own = self.team.own(said.sender, said.topic)
+        return Ref(own.name) if own and said.has_cargo else said.value
+
+    def _echo(self, said: Said) -> Expr | None:
+        """The value that an ack repeats, as it is heard."""
+        if said.performative != "ack":
+            return None
+        channel = f"{said.sender} to {said.receiver}"
+        return Ref(cargo_name(channel, 0)) if said.has_cargo else said.value
 
     def _changed(self, said: Said, holder: str) -> Iterator[tuple[Owed, bool]]:
         return (item for item in self._entries(said, holder).items() if item[0] in self.commitments)
 
     def _last_stated(self, entry: Owed) -> str:
-        """A counter for which ack is owed, if several can be and anything reads the debt."""
-        values, owed = self._stated.get(entry, {}), self.commitments[entry]
+        """A counter for which ack is owed, if several can be and anything reads the debt.
+
+        It holds the `_code` of the value that was stated, or 0 for none.
+        """
+        values, owed = self._stated.get(entry, set()), self.commitments[entry]
         patterns = map(Owed._make, product(*((part, None) for part in entry)))
-        if len(values) < 2 or (
-            entry not in self._timed and self._written.keys().isdisjoint(patterns)
-        ):
+        is_read = entry in self._timed or not self._written.keys().isdisjoint(patterns)
+        if not is_read or (len(values) < 2 and all(not it or it[0] == it[1] for it in values)):
             return ""
+        low, high = hull(list(filter(None, values)))
         text, span = f"value of {owed}", self.team.beliefs[owed.name].span
-        return self.team.counter(owed.holder, text, range(len(values)), span).name
+        return self.team.counter(owed.holder, text, range(high - low + 2), span).name
+
+    def _code(self, entry: Owed, value: Expr) -> Expr:
+        least = min(low for low, _ in filter(None, self._stated[entry]))
+        return op("+", value, 1 - least)
 
     def sent(self, said: Said) -> Iterator[Change]:
         for entry, adds in self._changed(said, said.sender):
             yield Change(self.commitments[entry].name, int(adds))
             if adds and (last := self._last_stated(entry)):
-                yield Change(last, self._stated[entry].get(self._repeated(said), 0))
+                stated = self._statement(said)
+                yield Change(last, 0 if stated is None else self._code(entry, stated))
             if not adds and entry in self._timed:
                 yield Change(_timer_name(entry), 0)
 
     def heard(self, said: Said) -> Iterator[Change]:
-        repeats = said.performative == "ack" and said.value is not None
+        echo = self._echo(said)
         for entry, adds in self._changed(said, said.receiver):
             fits: Expr = 1
-            if repeats and (last := self._last_stated(entry)):
-                fits = equals(Ref(last), self._stated[entry].get(said.value, -1))
+            if echo is not None and (last := self._last_stated(entry)):
+                fits = equals(Ref(last), self._code(entry, echo))
             yield Change(self.commitments[entry].name, int(adds), fits)
 
     # ---- Time-outs
@@ -192,9 +213,10 @@ class Ledgers(Feature):
         return Change(timer.name, op("if", equals(timer, 0), cycles, op("min", timer, cycles)))
 
     def finish(self) -> None:
-        for entry, longest in self._timed.items():
-            if entry in self.commitments:
-                self._count_down(entry, longest)
+        timed = [entry for entry in self._timed if entry in self.commitments]
+        self.team.after_hearing += map(self._expiry, timed)
+        # Only after all expiries, since one can end another commitment and so its deadline.
+        self.team.after_hearing += map(self._countdown, timed)
         paid = [
             Change(last, 0, negate(Ref(commitment.name)))
             for entry, commitment in self.commitments.items()
@@ -223,19 +245,20 @@ class Ledgers(Feature):
                 fitting.get(Owed._make(parts), []).append(Ref(commitment.name))
         return fitting
 
-    def _count_down(self, entry: Owed, longest: int) -> None:
+    def _expiry(self, entry: Owed) -> Turn:
         team, owed, timer = self.team, self.commitments[entry], _timer_name(entry)
         assert entry.topic
-        team.timers[timer] = Variable(timer, 0, longest, owed.name)
+        team.timers[timer] = Variable(timer, 0, self._timed[entry], owed.name)
         timeout = Said(owed.debtor, owed.holder, "timeout", entry.topic)
         released = [change for change in self.heard(timeout) if change.value == 0]
         changes = (Change(owed.name, 0), *released, *team[Hearing].heard(timeout))
         expires = both(Ref(owed.name), equals(Ref(timer), 1))
-        left = op("if", Ref(owed.name), op("max", op("-", Ref(timer), 1), 0), 0)
-        team.after_hearing += [
-            Turn((Option(expires, changes, signal=("expired", owed.name)),)),
-            always([Change(timer, left)]),
-        ]
+        return Turn((Option(expires, changes, signal=("expired", owed.name)),))
+
+    def _countdown(self, entry: Owed) -> Turn:
+        is_owed, timer = Ref(self.commitments[entry].name), _timer_name(entry)
+        left = op("if", is_owed, op("max", op("-", Ref(timer), 1), 0), 0)
+        return always([Change(timer, left)])
 
 
 def _timer_name(entry: Owed) -> str:

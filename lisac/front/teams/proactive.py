@@ -151,7 +151,8 @@ class Proactive(Feature):
         team, facts = self.team, self._facts
         pause = self._countdown(needer, f"pause in asking {fact.name}", facts.repeat, fact)
         knows = facts.knows(facts.held(needer, fact))
-        self._upkeep.append(Change(pause, 0, knows))
+        # Like the question itself, and unlike the upkeep, this reads only what is salient.
+        team.volunteering.append(always([Change(pause, 0, knows)]))
         wants = both(self._flow[fact].needers[needer], negate(knows), equals(Ref(pause), 0))
         terms, chosen = self._choice(fact, needer, providers, wants)
         options = []
