@@ -141,11 +141,11 @@ def _book(team, mind, sender, receiver, message, *, is_hearing=False):
         ]
         for operation in ("deletes", "adds")
     )
-    for debt in deleted:
+    added = [debt for debt in added if _can_be_paid(team, *debt[:3])]
+    for debt in (each for each in deleted if each not in added):
         if not (echo is not None and debt[2] == "ack" and mind.ledger.get(debt) != echo):
             mind.ledger.pop(debt, None)
             mind.deadlines.pop(debt, None)
-    added = [debt for debt in added if _can_be_paid(team, *debt[:3])]
     for debt in added:
         mind.ledger[debt] = value if debt[2] == "ack" else None
     return added

@@ -48,8 +48,9 @@ def observe(cycle):
         for claim in (it for it in claims if claimed(it) == s.BELIEVES or it.name not in true):
             cycle.fired("an effect is inferred")
             infer(cycle, agent, claim.name, claimed(claim))
+    values = {name: [_value(cycle, fact) for fact in facts] for name, facts in sights.items()}
     for agent in team.members:
-        for sentence, value in sights[agent.name]:
+        for sentence, value in values[agent.name]:
             cycle.fired("a fact is seen")
             if sentence in team.counters:
                 cycle.learn(agent, sentence, value)
@@ -65,8 +66,8 @@ def _effects(cycle, doer, task):
 
 
 def _look(cycle, agent, effects):
-    """Notes the actions that the agent does or sees, and gives the values that it sees."""
-    team, read = cycle.team, Observer(cycle.team, cycle.now, agent, cycle.old)
+    """Notes the actions that the agent does or sees, and gives the facts that it sees."""
+    read = Observer(cycle.team, cycle.now, agent, cycle.old)
     watched = {(e.doer, e.task) for e in agent[s.Watches] if not e.teammate and read(e.condition)}
     cycle.deeds[agent.name] = [
         (*deed, claims)
@@ -74,11 +75,17 @@ def _look(cycle, agent, effects):
         if deed in watched or deed[0] == agent.name
     ]
     return [
-        (fact.name, read.read(team.source(fact.name), fact.name, isinstance(fact, s.Counter)))
+        fact
         for each in agent[s.Sees]
         if not each.teammate and not ignores(agent, "facts") and read(each.condition)
         for fact in each.facts
     ]
+
+
+def _value(cycle, fact):
+    source = cycle.team.source(fact.name)
+    read = Observer(cycle.team, cycle.now, source)
+    return fact.name, read.read(source, fact.name, isinstance(fact, s.Counter))
 
 
 def renew(cycle, agent):

@@ -299,3 +299,17 @@ def test_misuse_is_named_at_its_place(text, words, place):
     [error] = errors(team, f"{frame}PERCEPTION PROCESS\nFog. {{[], [0.5, 1, 0]}}\n{text}")
     assert words in f"{error.title} {error.hint}"
     assert error.span.text == place
+
+
+@pytest.mark.parametrize("written", ["First", "Second"])
+def test_initial_attitudes_are_stored_in_their_order_whatever_a_step_writes(written):
+    text = f"""AGENT A
+        ATTENTION
+        Size 4, radius 0.
+        ATTITUDES
+        Believes ^[First].
+        Believes ^[Second].
+        INITIAL ACTIONS
+        +^[{written}]"""
+    questions = (f"P=? [ F<=0 ^[{note}] is salient ]" for note in ("First", "Second"))
+    assert [value(team(text), question) for question in questions] == [0, 1]

@@ -327,3 +327,19 @@ def test_the_flow_is_printed_and_drawn():
         *((f"Ben {b}", "#[Depth]", "provides") for b in (1, 2, 3)),
         ("#[Depth]", "Ann", "asks"),
     }
+
+
+def test_a_teammates_note_is_seen_as_this_cycles_effect_left_it():
+    text = """AGENT A
+        INITIAL BELIEFS
+        Lit.
+        ACTIONS
+        Switch off.
+        OBSERVATION
+        Doing [Switch off] makes ^[Lit] is false.
+        INITIAL ACTIONS
+        [Switch off.]
+        AGENT B
+        OBSERVATION
+        Sees ^[Lit]."""
+    assert value(team(text), "P=? [ X B disbelieves ^[Lit] ]") == 1

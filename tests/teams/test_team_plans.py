@@ -257,3 +257,16 @@ def test_a_teammate_that_does_not_exist_is_a_fault_whatever_else_the_step_does(s
     team(PAIRING.format(2, 1, step)).check("P=? [ F ^[Boat: Fog] ]")
     with pytest.raises(lisac.LisaError, match="out of range"):
         team(PAIRING.format(3, 1, step)).check("P=? [ F ^[Boat: Fog] ]")
+
+
+@pytest.mark.parametrize("second", ["", "V 2. {0..3}\nINITIAL ACTIONS\nforget #[V 2]"])
+def test_a_bind_reads_no_score_of_an_index_that_constants_rule_out(second):
+    text = f"""AGENT A
+        COUNTERS
+        Role. {{1..3}}
+        V 1. {{0..3, 2}}
+        V 3. {{0..3, 1}}
+        {second}
+        INITIAL ACTIONS
+        bind #[Role] to d in 1..3 where d != 2 with least #[V <d>]"""
+    assert value(team(text), "P=? [ F #[Role] = 3 ]") == 1

@@ -116,10 +116,12 @@ class Attention(Feature):
         return is_own and symbol.kind == "note" and is_listed
 
     def _notes(self, member: str) -> list[tuple[str, str]]:
-        """What its memory holds, each note with its doubt."""
-        minds = self.team[Attitudes].minds
-        notes = (symbol for symbol in self.team.symbols.beliefs if self._stores(member, symbol))
-        return [(note.name, minds.kept_doubt(note.name)) for note in notes]
+        """What its memory holds, each note with its doubt, in the order of the first stores."""
+        attitudes = self.team[Attitudes]
+        notes = [it.name for it in self.team.symbols.beliefs if self._stores(member, it)]
+        places = {name: place for place, name in enumerate(attitudes.started)}
+        notes.sort(key=lambda note: places.get(note, -1))
+        return [(note, attitudes.minds.kept_doubt(note)) for note in notes]
 
     def _salience(self, node: Salience, scope: Scope) -> Expr:
         symbols, sentences = self.team.symbols, self.team.expressions.sentences

@@ -66,7 +66,8 @@ class Attitudes(Feature):
     def __init__(self, team: Team) -> None:
         super().__init__(team)
         self.minds = Minds(team)
-        self._started: dict[str, Span] = {}
+        self.started: dict[str, Span] = {}
+        """What the entries under ATTITUDES set, in their order."""
 
     @cached_property
     def initial_topics(self) -> set[Topic]:
@@ -115,10 +116,10 @@ class Attitudes(Feature):
             note = self._revised(topic, node.span, scope)
             name, changes = note.name, self.minds.take(note, Stance(stance))
             if any(value for value, _ in self.team.beliefs[name].start):
-                self._started.setdefault(name, note.span)
-        if name in self._started:
-            raise self.team.symbols.declared_twice("this attitude", self._started[name], node.span)
-        self._started[name] = node.span
+                self.started.setdefault(name, note.span)
+        if name in self.started:
+            raise self.team.symbols.declared_twice("this attitude", self.started[name], node.span)
+        self.started[name] = node.span
         for changed, value, _ in changes:
             assert isinstance(value, int)
             self.minds.start(changed, value)

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from lisac.diagnostics import Span
 from lisac.front import syntax
+from lisac.front.problems import Skip
 from lisac.front.program import Act, doing_name, steps
 from lisac.front.symbols import Scope, Symbol
 from lisac.front.teams.facts import Facts
@@ -93,8 +94,7 @@ class Joint(Feature):
                 title = f"{role.name} cannot hold {index}"
                 raise self.problems.report(title, node.role.span, "widen its range")
             fits[index] = expressions.condition(node.constraint, inner) if node.constraint else 1
-            score = expressions.whole(node.score, inner) if node.score else 0
-            scores[index] = op("-", 0, score) if node.extreme == "most" else score
+            scores[index] = self._score(node, inner.unless(fits[index] == 0))
         if not fits:
             raise self.problems.report("this range is empty", node.binding.span, "widen it")
         knows = self._knows([*fits.values(), *scores.values()])
@@ -105,6 +105,14 @@ class Joint(Feature):
         )
         waiting = _awaiting(ready, span, _per_cycle(step))
         return *waiting, syntax.Step(span, _checked(binds, span), step.options)
+
+    def _score(self, node: Casting, scope: Scope) -> Expr:
+        """The least is the best. That of an index that constants rule out is never read."""
+        try:
+            score = self.team.expressions.whole(node.score, scope) if node.score else 0
+        except Skip:
+            return 0
+        return 0 if scope.dead else op("-", 0, score) if node.extreme == "most" else score
 
     def _attempt(self, turn: Turn, can: Expr) -> Act:
         """An act that stays under way until it `can` take its turn."""

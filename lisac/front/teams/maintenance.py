@@ -67,8 +67,7 @@ class Maintenance(Feature):
     def _see(self, member: str, topic: Topic, when: Expr) -> None:
         source, own = self._sight.sources[member, topic], self.team.own(member, topic)
         assert own
-        value = Ref(source.name) if source.hidden else self._named(Ref(source.name))
-        self._seen += self._facts.adopt(own, value, when)
+        self._seen += self._facts.adopt(own, Ref(source.name), when)
         self._sees[member, topic.name] = when
         self._renew(member, topic, when)
 
