@@ -31,6 +31,7 @@ TRAPS = [
     ),
     ("vacuous-property", FOG + "PROPERTIES\n~^[Fog]", ("~^[Fog]", "P>=1 [ G ~^[Fog] ]")),
     ("misspelt", WORK + "Whenever true then [Work] {fuel: 1} [Work] {feul: 9}", ("feul", "fuel")),
+    ("misspelt", "INITIAL ACTIONS\n+^[Fog]\n+^[Fgo]\nPROPERTIES\nP>0 [ F ^[Fog] ]", ("Fgo", "Fog")),
     (
         "misspelt",
         WORK + "Whenever true then [Work] {energy: 1} [Work] {nergy: 9}",

@@ -54,8 +54,12 @@ class Subscriber:
         asker = self.message.asker if performative in ("agree", "refuse") else None
         self._say(self.sender, Message(performative, self.topic, value, asker, answer))
 
-    def _owes_reply(self, asker, topic=None):
-        return (self.agent.name, asker, "reply", topic or self.topic) in self.mind.ledger
+    def _owes_reply(self, asker):
+        return (self.agent.name, asker, "reply", self.topic) in self.mind.ledger
+
+    def _is_waiting(self, asker, topic):
+        debt = self.agent.name, asker, "reply", topic
+        return debt in self.mind.ledger and debt in self.cycle.old[self.agent.name].ledger
 
     def _answer_question(self):
         if not self._owes_reply(self.sender):
@@ -137,13 +141,13 @@ class Subscriber:
     def _relay_answer(self):
         if not is_statement(self.team, self.message):
             for duty in self._concerned():
-                if self._owes_reply(duty.to):
+                if self._is_waiting(duty.to, self.topic):
                     self._relay(duty, self.message._replace(asker=duty.occasion))
             return
         for topic, value in stated(self.message):
             performative = "inform-ref" if topic in self.team.counters else "inform"
             for duty in self._askers(self.sender, topic):
-                if self._owes_reply(duty.to, topic):
+                if self._is_waiting(duty.to, topic):
                     self._relay(duty, Message(performative, topic, value))
 
     def _relay_reply(self):

@@ -114,3 +114,42 @@ def test_a_needer_that_cannot_recall_a_fact_still_pauses_between_questions():
         Pilot to Tower. {[0.5, 1, 0]}
         Tower to Pilot."""
     assert value(team(text), 'R{"asks"}=? [ C<=10 ]') == pytest.approx(1)
+
+
+@pytest.mark.parametrize("delay", [1, 2])
+def test_a_subscriber_that_knows_gives_its_own_answer_whatever_the_expert_remarks(delay):
+    text = f"""AGENT Expert
+        ATTITUDES
+        Disbelieves ^[Fog].
+        INITIAL ACTIONS
+        wait until false within {delay}
+        [Restate to Tower that ^[Fog] is false.]
+        AGENT Tower
+        PROTOCOLS
+        Subscribes to MCP.
+        Is competent about ^[Fog].
+        Believes Expert is competent about ^[Fog].
+        INITIAL BELIEFS
+        Fog.
+        AGENT Pilot
+        INITIAL ACTIONS
+        wait until false within 1
+        [Ask Tower whether ^[Fog].]
+        CHANNELS
+        Expert and Tower.
+        Pilot and Tower."""
+    assert value(team(text), "P=? [ F Pilot believes ^[Fog] ]") == 1
+
+
+def test_an_ack_with_a_value_does_not_pay_for_a_message_that_stated_none():
+    text = """AGENT Ann
+        INITIAL ACTIONS
+        [Ask Bob whether ^[Fog].]
+        AGENT Bob
+        INITIAL ACTIONS
+        wait until false within 1
+        [Give Ann an ack that ^[Fog].]
+        CHANNELS
+        Ann and Bob."""
+    still_owed = "(Bob gives Ann an ack) and Ann believes Bob owes Ann an ack"
+    assert value(team(text), f"P=? [ F {still_owed} ]") == 1

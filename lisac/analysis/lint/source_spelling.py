@@ -11,7 +11,7 @@ from lisac.front.quantities import DEFAULT_REWARD
 from lisac.front.spelling import words
 from lisac.ir.sentences import key
 
-_WORD = re.compile(r"[^\W\d]{4,}")
+_WORD = re.compile(r"[^\W\d]{3,}")
 
 
 def misspelt_names(facts: Facts) -> Iterator[Trap]:
@@ -110,7 +110,7 @@ def _slips(text: str, from_first_letter: bool) -> Iterator[str]:
         for at in range(word.start() + kept, word.end()):
             before, letter, after = text[:at], text[at], text[at + 1 :]
             is_last = at + 1 == word.end()
-            if not (is_last and letter in "dnr"):
+            if len(word[0]) > 3 and not (is_last and letter in "dnr"):
                 yield before + after
             if not is_last and letter != after[0]:
                 yield before + after[0] + letter + after[1:]

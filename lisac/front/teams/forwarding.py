@@ -102,7 +102,7 @@ class Forwarding(Feature):
         turn = (said.sender, member, case.asker, case.asker_origin)
         if topic.kind != "task":
             for when, onward in self._answers(said, topic, case):
-                is_open = team[Ledgers].holds(Owed(member, member, case.asker, "reply", topic))
+                is_open = self._is_waiting(Owed(member, member, case.asker, "reply", topic))
                 # One message can answer several of the asker's questions, each in its own turn.
                 key = turn if topic == said.topic else (*turn, topic.name)
                 option = answering(team, said, both(said.arrives, when, is_open), onward)
@@ -116,6 +116,11 @@ class Forwarding(Feature):
         options.append(answering(team, said, both(said.arrives, applies), reply, *changes))
         if self._is(said, "cancel"):
             options.append(Option(both(said.arrives, negate(applies)), changes))
+
+    def _is_waiting(self, reply: Owed) -> Expr:
+        """A question that arrives in this very cycle has not been forwarded, and may never be."""
+        owed = self.team[Ledgers].commitments.get(reply)
+        return both(Ref(owed.name), earlier(owed.name)) if owed else 0
 
     def _answers(self, said: Said, topic: Topic, case: _Case) -> Iterator[tuple[Expr, Said]]:
         """What the message may give the asker of a question, each after when it does."""

@@ -166,13 +166,25 @@ class Ledgers(Feature):
         It holds the `_code` of the value that was stated, or 0 for none.
         """
         values, owed = self._stated.get(entry, set()), self.commitments[entry]
-        patterns = map(Owed._make, product(*((part, None) for part in entry)))
-        is_read = entry in self._timed or not self._written.keys().isdisjoint(patterns)
-        if not is_read or (len(values) < 2 and all(not it or it[0] == it[1] for it in values)):
+        is_fixed = len(values) < 2 and all(not it or it[0] == it[1] for it in values)
+        if is_fixed or not self._is_read(entry):
             return ""
         low, high = hull(list(filter(None, values)))
         text, span = f"value of {owed}", self.team.beliefs[owed.name].span
         return self.team.counter(owed.holder, text, range(high - low + 2), span).name
+
+    def _is_read(self, entry: Owed) -> bool:
+        patterns = map(Owed._make, product(*((part, None) for part in entry)))
+        return entry in self._timed or not self._written.keys().isdisjoint(patterns)
+
+    def _pays(self, entry: Owed, echo: Expr | None) -> Expr:
+        """An ack with a value pays only for a message that stated that value."""
+        if echo is None or entry not in self._stated or not self._is_read(entry):
+            return 1
+        if last := self._last_stated(entry):
+            return equals(Ref(last), self._code(entry, echo))
+        [only] = self._stated[entry]
+        return equals(echo, only[0]) if only else 0
 
     def _code(self, entry: Owed, value: Expr) -> Expr:
         least = min(low for low, _ in filter(None, self._stated[entry]))
@@ -190,10 +202,7 @@ class Ledgers(Feature):
     def heard(self, said: Said) -> Iterator[Change]:
         echo = self._echo(said)
         for entry, adds in self._changed(said, said.receiver):
-            fits: Expr = 1
-            if echo is not None and (last := self._last_stated(entry)):
-                fits = equals(Ref(last), self._code(entry, echo))
-            yield Change(self.commitments[entry].name, int(adds), fits)
+            yield Change(self.commitments[entry].name, int(adds), self._pays(entry, echo))
 
     # ---- Time-outs
 
